@@ -1,0 +1,1 @@
+"""Poker Run: eight rounds of poker hands and shops, with every draw known in advance."""

@@ -1,0 +1,5 @@
+import sys
+
+from poker_run.cli import main
+
+sys.exit(main())
