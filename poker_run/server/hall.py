@@ -1,0 +1,184 @@
+"""All open rooms. A change is made, committed and only then announced, with no wait in between."""
+
+import logging
+import secrets
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from poker_run.server import limits
+from poker_run.server.accounts import Account
+from poker_run.server.errors import Refusal
+from poker_run.server.room import Room, Settings
+from poker_run.server.store import Store
+from poker_run.server.streams import Stream, Streams
+from poker_run.server.views import match_result, room_view
+
+CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+CODE_LENGTH = 5
+
+log = logging.getLogger(__name__)
+
+
+class Hall:
+    def __init__(self, store: Store, clock: limits.Clock, limiter: limits.Limiter) -> None:
+        self.rooms: dict[str, Room] = {}
+        self.streams = Streams()
+        self.after_change: Callable[[Room], None] = lambda room: None
+        self._store = store
+        self._clock = clock
+        self._limiter = limiter
+        self._saved: dict[str, str] = {}
+        self._announced_presence: dict[str, list[tuple[bool, bool]]] = {}
+        for code, state in store.rooms().items():
+            try:
+                self.rooms[code], self._saved[code] = Room.load(state, clock()), state
+            except (ValueError, TypeError, LookupError, AttributeError) as error:
+                log.error("room %s is damaged (%r); it stays in the database, closed", code, error)
+
+    def find(self, code: str, account: Account) -> Room:
+        room = self.rooms.get(code.upper())
+        if room is None or room.find_seat(account.id) is None:
+            # The code is all that keeps strangers out of a lobby, so guessing has to be slow.
+            self._limiter.spend((limits.ROOM_CODES, account.id))
+        if room is None:
+            raise _no_room()
+        return room
+
+    def rooms_of(self, account: Account) -> list[Room]:
+        return [room for room in self.rooms.values() if room.holds(account.id)]
+
+    def create(self, account: Account, settings: Settings, bots: tuple[str, ...] = ()) -> Room:
+        self._require_allowance(account)
+        if len(self.rooms) >= limits.ROOMS_IN_ALL:
+            raise Refusal(503, "server-full", "The server has no free room. Try again later.")
+        self._limiter.spend((limits.NEW_ROOMS, account.id))
+        code = _random_code()
+        while self._store.has_room(code):
+            code = _random_code()
+        room = Room(code, settings, account.id, self._clock(), self._clock())
+        with self.changing(room) as now:
+            room.join(account.id, account.name, now)
+            for level in bots:
+                room.add_bot(account.id, level, now)
+        return room
+
+    def join(self, room: Room, account: Account) -> None:
+        if room.find_seat(account.id) is None:
+            self._require_allowance(account)
+        with self.changing(room) as now:
+            room.join(account.id, account.name, now)
+
+    def rematch(self, room: Room, account: Account, seed: int | None) -> Room:
+        """Open the rematch, on the same seed if none is given, or join the one already open."""
+        settings = room.rematch_settings(account.id, seed)
+        if room.rematch in self.rooms and self.rooms[room.rematch].phase == "lobby":
+            self.join(self.rooms[room.rematch], account)
+            return self.rooms[room.rematch]
+        bots = tuple(player.level for player in room.players if player.level)
+        rematch = self.create(account, settings, bots)
+        with self.changing(room):
+            room.rematch = rematch.code
+        return rematch
+
+    def check_in(self, room: Room, account: Account) -> None:
+        if room.find_seat(account.id) is not None:
+            room.check_in(account.id, self._clock())
+            self._announce_presence(room)
+
+    def listen(self, room: Room, account: Account, token: str) -> Stream:
+        """Open a stream that starts with the present view."""
+        seat = room.seat_of(account.id)
+        stream = self.streams.open(room.code, account.id, token)
+        self.streams.send(stream, "room", room_view(room, seat, self._clock()))
+        return stream
+
+    @contextmanager
+    def changing(self, room: Room) -> Iterator[float]:
+        """Give the time for a change to `room`. If it cannot be committed, it is taken back."""
+        was_finished = room.phase == "finished"
+        try:
+            yield self._clock()
+            if room.dump() == self._saved.get(room.code):
+                return
+            if room.phase == "lobby" and not any(player.present for player in room.players):
+                self._delete(room)
+                return
+            self._commit(room, was_finished)
+        except Refusal:
+            raise
+        except BaseException:
+            if room.code in self._saved:
+                self.rooms[room.code] = Room.load(self._saved[room.code], self._clock())
+            raise
+        self._announce(room)
+        self.after_change(room)
+
+    def tick(self) -> None:
+        """Let time pass: rooms expire, and players become away or removable."""
+        for room in list(self.rooms.values()):
+            try:
+                if not room.is_expired(self._clock()):
+                    self._announce_presence(room)
+                elif room.phase == "playing":
+                    with self.changing(room) as now:
+                        room.end_idle(now)
+                else:
+                    self._delete(room)
+            except sqlite3.Error as error:
+                log.error("cannot expire room %s: %s", room.code, error)
+
+    def _require_allowance(self, account: Account) -> None:
+        open_rooms = [room.code for room in self.rooms_of(account) if room.phase != "finished"]
+        if len(open_rooms) >= limits.ROOMS_PER_ACCOUNT:
+            message = f"You are in {len(open_rooms)} rooms already. Leave one: "
+            raise Refusal(409, "too-many-rooms", message + ", ".join(open_rooms) + ".")
+
+    def _commit(self, room: Room, was_finished: bool) -> None:
+        room.version += 1
+        state = room.dump()
+        if room.match is not None and room.phase == "finished" and not was_finished:
+            seats = zip(room.players, room.match.places(), strict=True)
+            places = {player.account: place for player, place in seats if player.account}
+            self._store.finish_room(room.code, state, match_result(room, room.match), places)
+        else:
+            self._store.save_room(room.code, state)
+        self.rooms[room.code], self._saved[room.code] = room, state
+
+    def _delete(self, room: Room) -> None:
+        self._store.delete_room(room.code)
+        del self.rooms[room.code], self._saved[room.code]
+        self._announced_presence.pop(room.code, None)
+        for stream in self.streams.of_room(room.code):
+            self.streams.dismiss(stream, _no_room())
+        for earlier in [other for other in self.rooms.values() if other.rematch == room.code]:
+            with self.changing(earlier):
+                earlier.rematch = None
+
+    def _announce(self, room: Room) -> None:
+        now = self._clock()
+        self._announced_presence[room.code] = _presence(room, now)
+        for stream in self.streams.of_room(room.code):
+            try:
+                seat = room.seat_of(stream.account)
+            except Refusal as refusal:
+                self.streams.dismiss(stream, refusal)
+            else:
+                self.streams.send(stream, "room", room_view(room, seat, now))
+
+    def _announce_presence(self, room: Room) -> None:
+        if _presence(room, self._clock()) != self._announced_presence.get(room.code):
+            self._announce(room)
+
+
+def _presence(room: Room, now: float) -> list[tuple[bool, bool]]:
+    seats = range(len(room.players))
+    return [(room.is_away(seat, now), room.is_removable(seat, now)) for seat in seats]
+
+
+def _random_code() -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(CODE_LENGTH))
+
+
+def _no_room() -> Refusal:
+    return Refusal(404, "no-such-room", "There is no room with that code. It may have closed.")
