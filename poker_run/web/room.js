@@ -1,0 +1,237 @@
+// Being in an online room. The server's latest view is the only truth; this shows it.
+"use strict";
+
+/**
+ * @typedef {{name: string, bot: string | null, colour: number, host: boolean, ready: boolean,
+ *   away: boolean, removable: boolean, gone: string | null, status?: string, round?: number,
+ *   rounds?: SeenRound[]}} RoomPlayer
+ * @typedef {{code: string, version: number, phase: string, you: number, players: RoomPlayer[],
+ *   settings: RoomSettings & {seed: number}, rematch: string | null, why_not_start?: string | null,
+ *   moves?: string[], to_move?: number[], drafted?: Record<string, number>,
+ *   result?: Outcome | null}} RoomView
+ */
+
+const Room = (() => {
+  const { h, button } = Dom;
+  /** @type {string | null} */
+  let code = null;
+  /** @type {RoomView | null} */
+  let room = null;
+  /** @type {number[]} */
+  let picked = [];
+  /** The number of the move that is on its way, so that a double click sends one. */
+  let sending = 0;
+  let stop = () => {};
+  let redraw = 0;
+
+  /** @param {string | null} wanted the room to be in, if any */
+  function open(wanted) {
+    if (wanted === code) return;
+    stop();
+    [code, room, picked] = [wanted, null, []];
+    if (!code) return;
+    stop = Network.follow(code, receive, (refusal) => {
+      open(null);
+      Online.turnedAway(refusal);
+    });
+  }
+
+  /**
+   * The stream and the answers to requests travel apart, so an older view may arrive later.
+   * @param {RoomView} view
+   * @param {boolean} [first] of a connection, which counts whatever its version
+   */
+  function receive(view, first) {
+    if (view.code !== code || (room && view.version < room.version && !first)) return;
+    if (room) announce(room, view);
+    if (room?.moves?.length !== view.moves?.length) picked = [];
+    room = view;
+    // Bots move in bursts, and only the last view of a burst needs drawing.
+    clearTimeout(redraw);
+    redraw = setTimeout(App.render);
+  }
+
+  /** @param {string} action @param {object} [body] */
+  async function act(action, body = {}) {
+    const view = await Online.ask(`rooms/${code}/${action}`, body);
+    if (view && room && view.version > room.version) receive(view);
+  }
+
+  /** @param {number} number as of the position on the screen @param {string} move */
+  async function sendMove(number, move) {
+    if (number === sending) return;
+    sending = number;
+    await act("move", { number, move });
+    if (sending === number) sending = 0;
+  }
+
+  async function leave() {
+    const left = code;
+    open(null); // First, or the end of our own stream would be reported as a refusal.
+    const done = await Online.ask(`rooms/${left}/leave`, {});
+    App.go({ room: done ? null : left });
+  }
+
+  const backButton = () => button("All rooms", () => App.go({ room: null }));
+
+  /** @param {RoomView} view */
+  const isYourTurn = (view) => !!view.to_move?.includes(view.you);
+
+  /** @param {RoomPlayer} player */
+  const cleared = ({ round = 1, status }) =>
+    round - (status === "shopping" || status === "won" ? 0 : 1);
+
+  /** @param {RoomPlayer} player */
+  const bought = ({ rounds = [] }) => rounds.flatMap((round) => round.bought);
+
+  /** @param {RoomPlayer} was @param {RoomPlayer} now @returns {Record<string, string | false>} */
+  function newsOf(was, now) {
+    const purchases = bought(now).slice(bought(was).length).map(Words.modifier);
+    return {
+      round: cleared(now) > cleared(was) && `cleared round ${cleared(now)}`,
+      shop: purchases.length > 0 && `bought ${purchases.join(", ")}`,
+      out: now.status === "out" && was.status !== "out" && `is out in round ${now.round}`,
+      gone: now.gone !== was.gone && (now.gone === "left" ? "left" : "was removed"),
+      away: now.away !== was.away && !now.gone && (now.away ? "seems away" : "is back"),
+    };
+  }
+
+  /** @param {RoomView} before @param {RoomView} after */
+  function announce(before, after) {
+    const names = new Set([...before.players, ...after.players].map((player) => player.name));
+    names.delete(after.players[after.you].name);
+    for (const name of names) {
+      const [was, now] = [before, after].map((view) => view.players.find((p) => p.name === name));
+      const news = was && now ? newsOf(was, now) : { seat: now ? "joined" : "left" };
+      for (const [topic, text] of Object.entries(news)) {
+        if (text) Notices.toast(`${name} ${text}.`, `${name} ${topic}`);
+      }
+    }
+    if (after.players[after.you].host && !before.players[before.you].host) {
+      Notices.toast("You are the host now.");
+    }
+    if (isYourTurn(after) && !isYourTurn(before) && Saves.preferences.sound) Notices.chime();
+  }
+
+  /** @param {RoomView} view @returns {Rival[]} */
+  function rivals(view) {
+    return view.players.map((player, seat) => {
+      const { name, status = "", round, gone } = player;
+      const progress = {
+        playing: `round ${round}`,
+        shopping: `shop ${round}`,
+        out: `out in round ${round}`,
+        won: "cleared every round",
+      }[status];
+      const presence = gone ?? (player.bot ? null : player.away ? "away" : "online");
+      const you = seat === view.you;
+      const mayRemove = player.removable && !you && !view.players[view.you].gone;
+      const remove = button("Remove", () => act("remove", { name }), { class: "slim danger" });
+      return {
+        ...{ name, you, colour: player.colour, rounds: player.rounds ?? [] },
+        moving: view.settings.mode !== "race" && view.to_move?.includes(seat),
+        note: [[progress, you ? "you" : presence].filter(Boolean).join(" · "), mayRemove && remove],
+      };
+    });
+  }
+
+  /** Why you cannot move, if you cannot. @param {RoomView} view */
+  function whyBlocked(view) {
+    if (isYourTurn(view)) return null;
+    const { gone, status } = view.players[view.you];
+    const names = view.to_move?.map((seat) => view.players[seat].name).join(", ");
+    if (gone === "removed") return "You were removed for being away. Your score so far counts.";
+    if (gone) return "You left this game. Your score so far counts.";
+    const over = status === "out" || status === "won";
+    return `${over ? "Your run is over" : "It is not your turn"}. Waiting for ${names}.`;
+  }
+
+  /** @param {RoomView} view */
+  function controls(view) {
+    const { sound } = Saves.preferences;
+    const toggleSound = () => {
+      Saves.prefer({ sound: !sound });
+      App.render();
+    };
+    const question = "Leave this game for good? Your run scores what it has.";
+    return h(
+      "div.row",
+      null,
+      backButton(),
+      button(`Chime ${sound ? "on" : "off"}`, toggleSound),
+      !view.players[view.you].gone &&
+        button("Leave", () => Notices.confirm(question, "Leave", leave)),
+    );
+  }
+
+  /** @param {RoomView} view */
+  function playing(view) {
+    const { mode, rules, seed } = view.settings;
+    const game = new PokerRun.Game(PokerRun.generate(seed), rules);
+    for (const move of view.moves ?? []) game.apply(move);
+    const owners = Object.entries(view.drafted ?? {});
+    const drafted = Object.fromEntries(owners.map(([name, at]) => [name, view.players[at].name]));
+    const blocked = whyBlocked(view);
+    const turn =
+      blocked ?? (mode !== "race" && `Your turn to ${game.phase === "shop" ? "shop" : "play"}.`);
+    const hint = mode === "race" ? "A rival's round appears when you finish yours." : undefined;
+    return Table.view(
+      {
+        game,
+        seed,
+        picked,
+        move: (move) => sendMove(game.moves.length + 1, move),
+        blocked,
+        drafted,
+      },
+      {
+        above: [
+          Rivals.strip(rivals(view)),
+          turn && h("p.turn", { role: "status", class: !blocked && "yours" }, turn),
+        ],
+        beside: [
+          controls(view),
+          Rivals.panel(Words.MATCH_MODES[mode], rivals(view), hint),
+          h("p.quiet", null, `Room ${view.code} · seed ${seed}`),
+        ],
+      },
+    );
+  }
+
+  /** @param {RoomView} view @param {Outcome} result */
+  function finished(view, result) {
+    /** @param {boolean} sameSeed */
+    const rematch = (sameSeed) => async () => {
+      const next = await Online.ask(`rooms/${code}/rematch`, { same_seed: sameSeed });
+      if (next) App.go({ room: next.code });
+    };
+    const offers = view.rematch
+      ? button("Join the rematch", rematch(false), { class: "primary" })
+      : [
+          button("Rematch, new seed", rematch(false), { class: "primary" }),
+          button("Rematch, same seed", rematch(true)),
+        ];
+    return Results.view(result, {
+      title: Results.headline(result.players, view.players[view.you].name),
+      note: result.ended_idle && "The game ended after a long pause.",
+      actions: [offers, backButton()],
+      beside: Rivals.panel(Words.MATCH_MODES[view.settings.mode], rivals(view)),
+    });
+  }
+
+  function view() {
+    if (!room) return h("p.quiet", null, `Joining room ${code}…`);
+    if (room.phase === "lobby") return Lobby.view(room);
+    return room.result ? finished(room, room.result) : playing(room);
+  }
+
+  /** @returns {Stage} */
+  const stage = () => ({
+    view,
+    rules: room?.settings.rules ?? Saves.preferences.rules,
+    choose: (changes) => act("settings", changes),
+    alert: room && isYourTurn(room) && room.settings.mode !== "race" ? "Your turn" : undefined,
+  });
+
+  return { open, act, leave, backButton, stage };
+})();
