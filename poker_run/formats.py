@@ -40,10 +40,10 @@ class _Line(NamedTuple):
             raise self.error(f"{what}: expected {length}, found {len(self.tokens)}")
 
     def numbers(self, length: int, what: str) -> tuple[int, ...]:
-        self.require_length(length, what)
         for token in self.tokens:
             if not NUMBER.fullmatch(token):
                 raise self.error(f"{quote(token)} is not a number (1 to 9 digits, no leading 0)")
+        self.require_length(length, what)
         return tuple(map(int, self.tokens))
 
     def require_distinct(self) -> None:
@@ -73,6 +73,8 @@ def _lines(source: str | bytes) -> list[_Line]:
     lines = [_Line(number, tokens) for number, tokens in rows if tokens]
     if not lines:
         raise FormatError("the file is empty")
+    if "\r" in text and "\n" not in text and len(lines[0].tokens) > 1:
+        raise FormatError("lines must end in LF or CRLF, not in CR alone")
     return lines
 
 
@@ -107,10 +109,10 @@ def _draw_order(line: _Line) -> tuple[int, ...]:
 
 
 def _queue(line: _Line, length: int) -> tuple[str, ...]:
-    line.require_length(length, "modifiers in a shop queue")
     for name in line.tokens:
         if name not in MODIFIER_NAMES:
             raise line.error(f"{quote(name)} is not a modifier")
+    line.require_length(length, "modifiers in a shop queue")
     line.require_distinct()
     return tuple(line.tokens)
 

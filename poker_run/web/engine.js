@@ -229,7 +229,9 @@ var PokerRun = (function () {
 
   /** @param {RulesChoice} [choice] A name, a ruleset or {rules}. @returns {Ruleset} */
   function getRuleset(choice = "classic") {
-    if (typeof choice === "object") return "handTypes" in choice ? choice : getRuleset(choice.rules);
+    if (typeof choice === "object") {
+      return "handTypes" in choice ? choice : getRuleset(choice.rules);
+    }
     if (Object.keys(RULESETS).includes(choice)) return RULESETS[choice];
     throw new RangeError(`unknown ruleset ${quote(String(choice))}: choose classic or balanced`);
   }
@@ -325,9 +327,9 @@ var PokerRun = (function () {
 
     /** @param {number} length @param {string} what */
     numbers(length, what) {
-      this.requireLength(length, what);
       const bad = this.tokens.find((token) => !NUMBER.test(token));
       if (bad) throw this.error(`${quote(bad)} is not a number (1 to 9 digits, no leading 0)`);
+      this.requireLength(length, what);
       return this.tokens.map(Number);
     }
 
@@ -351,6 +353,9 @@ var PokerRun = (function () {
     const rows = text.split("\n").map((row, index) => new Line(index + 1, tokenize(row)));
     const lines = rows.filter((line) => line.tokens.length > 0);
     if (lines.length === 0) throw new FormatError("the file is empty");
+    if (text.includes("\r") && !text.includes("\n") && lines[0].tokens.length > 1) {
+      throw new FormatError("lines must end in LF or CRLF, not in CR alone");
+    }
     return lines;
   }
 
@@ -388,9 +393,9 @@ var PokerRun = (function () {
 
   /** @param {Line} line @param {number} length */
   function readQueue(line, length) {
-    line.requireLength(length, "modifiers in a shop queue");
     const unknown = line.tokens.find((name) => !MODIFIER_NAMES.includes(name));
     if (unknown) throw line.error(`${quote(unknown)} is not a modifier`);
+    line.requireLength(length, "modifiers in a shop queue");
     line.requireDistinct();
     return line.tokens;
   }
@@ -678,7 +683,8 @@ var PokerRun = (function () {
 
     /**
      * How many times this play meets the modifier's trigger.
-     * @param {Modifier} modifier @param {string} type @param {Card[]} scoring @param {number} played
+     * @param {Modifier} modifier
+     * @param {string} type @param {Card[]} scoring @param {number} played
      */
     #times({ trigger, ranks, suits }, type, scoring, played) {
       switch (trigger) {
@@ -718,7 +724,8 @@ var PokerRun = (function () {
     #legal(text) {
       const move = parseMove(text);
       if (this.finished) throw new IllegalMove("the run is over");
-      const reason = this.phase === "round" ? this.#roundObjection(move) : this.#shopObjection(move);
+      const inRound = this.phase === "round";
+      const reason = inRound ? this.#roundObjection(move) : this.#shopObjection(move);
       if (reason) throw new IllegalMove(reason);
       const price = this.#price(move);
       if (price <= this.money) return move;
