@@ -1,0 +1,1 @@
+"""Example solvers. Each runs as `python3 -m poker_run.solvers.NAME`."""
