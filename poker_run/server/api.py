@@ -1,7 +1,9 @@
 """The HTTP routes. Each reads its request, calls the accounts or a room, and answers."""
 
+import asyncio
+import random
 import secrets
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -26,6 +28,7 @@ from poker_run.server.streams import Stream, Streams
 from poker_run.server.views import room_summary, room_view
 
 COOKIE = "poker_run_session"
+PING_SECONDS = 10.0
 
 _CREDENTIALS: Mapping[str, Kind] = {"name": str, "password": str}
 _SETTINGS: Mapping[str, Kind] = {
@@ -94,7 +97,9 @@ class Api:
         self._admit(request)
         await read_fields(request, {})
         self._accounts.close_session(_token(request))
-        self.dismiss_signed_out()
+        for stream in self._hall.streams.all():
+            if stream.token == _token(request):
+                self._hall.streams.dismiss(stream, _signed_out())
         response = JSONResponse(self._profile(None))
         response.delete_cookie(COOKIE)
         return response
@@ -122,7 +127,7 @@ class Api:
     async def events(self, request: Request) -> Response:
         account = self._require_account(request)
         stream = self._hall.listen(self._visit(request, account), account, _token(request))
-        return _EventResponse(stream, self._hall.streams)
+        return _EventResponse(stream, self._hall.streams, self._ping)
 
     async def act(self, request: Request) -> Response:
         account = self._require_account(request)
@@ -144,11 +149,14 @@ class Api:
                 _change(room, account.id, action, fields, now)
         return JSONResponse({}) if action in ("leave", "check-in") else self._view(room, account)
 
-    def dismiss_signed_out(self) -> None:
-        """A stream must not outlive the session that opened it."""
-        for stream in self._hall.streams.all():
-            if self._accounts.signed_in(stream.token) is None:
-                self._hall.streams.dismiss(stream, _signed_out())
+    async def _ping(self, stream: Stream) -> None:
+        """Ask the page to check in, for as long as the session that opened the stream lasts."""
+        # Pages that connect together, as after a restart, must not go on to answer together.
+        await asyncio.sleep(random.uniform(0, PING_SECONDS))
+        while self._accounts.signed_in(stream.token):
+            self._hall.streams.send(stream, "ping", {})
+            await asyncio.sleep(PING_SECONDS)
+        self._hall.streams.dismiss(stream, _signed_out())
 
     def _admit(self, request: Request) -> Account | None:
         refuse_other_sites(request)
@@ -189,16 +197,21 @@ class Api:
 
 
 class _EventResponse(StreamingResponse):
-    def __init__(self, stream: Stream, streams: Streams) -> None:
+    def __init__(
+        self, stream: Stream, streams: Streams, ping: Callable[[Stream], Awaitable[None]]
+    ) -> None:
         headers = {"X-Accel-Buffering": "no"}  # Or nginx would hold the events back.
         super().__init__(stream.chunks(), headers=headers, media_type="text/event-stream")
         self._stream = stream
         self._streams = streams
+        self._ping = ping
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        pinging = asyncio.ensure_future(self._ping(self._stream))
         try:
             await super().__call__(scope, receive, send)
         finally:
+            pinging.cancel()
             self._streams.close(self._stream)
 
 

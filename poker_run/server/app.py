@@ -32,7 +32,6 @@ from poker_run.server.store import Store
 
 WEB_FOLDER = Path(__file__).parent.parent / "web"
 TICK_SECONDS = 1.0
-PING_SECONDS = 10
 _HEADERS = [
     ("Cache-Control", "private, no-cache"),
     ("Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"),
@@ -59,14 +58,12 @@ class GameServer(uvicorn.Server):
             self.hall = Hall(store, clock, limiter)
         except sqlite3.Error as error:
             raise StartupError(f"{db}: cannot read the rooms: {error}") from error
-        self._api = Api(accounts, self.hall, store, limiter, clock)
         self._bots = Bots(self.hall, new_executor)
         self.hall.after_change = self._bots.wake
-        self._clock = clock
         self._resources = resources
         resources.callback(self._bots.close)
         config = uvicorn.Config(
-            _application(self._api),
+            _application(Api(accounts, self.hall, store, limiter, clock)),
             headers=_HEADERS,
             lifespan="off",
             log_config=None,
@@ -90,17 +87,11 @@ class GameServer(uvicorn.Server):
         self._resources.close()  # Now, because uvicorn goes on to raise the signal again.
 
     async def _keep_time(self) -> None:
-        pinged_at = self._clock()
         while True:
             try:
                 self.hall.tick()
                 for room in self.hall.rooms.values():
                     self._bots.wake(room)  # After a restart or a failed move, nothing else would.
-                if abs(self._clock() - pinged_at) >= PING_SECONDS:
-                    pinged_at = self._clock()
-                    self._api.dismiss_signed_out()
-                    for stream in self.hall.streams.all():
-                        self.hall.streams.send(stream, "ping", {})
             except Exception:
                 log.exception("a timer failed, and will run again")
             await asyncio.sleep(TICK_SECONDS)

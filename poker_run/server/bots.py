@@ -79,8 +79,10 @@ def _think(settings: Settings, moves: list[str], level: str, drafted: list[str])
 
 
 def _serve_only_the_parent() -> None:
-    """Leave Ctrl-C to the server, and end with it even if it is killed."""
+    """Leave Ctrl-C and the first claim on the CPU to the server. End with it, however it ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)
 
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():

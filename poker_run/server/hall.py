@@ -72,7 +72,7 @@ class Hall:
     def rematch(self, room: Room, account: Account, seed: int | None) -> Room:
         """Open the rematch, on the same seed if none is given, or join the one already open."""
         settings = room.rematch_settings(account.id, seed)
-        if room.rematch in self.rooms and self.rooms[room.rematch].phase == "lobby":
+        if room.rematch in self.rooms:
             self.join(self.rooms[room.rematch], account)
             return self.rooms[room.rematch]
         bots = tuple(player.level for player in room.players if player.level)
