@@ -154,9 +154,23 @@ const Dom = (() => {
   }
 
   /** @param {string} text */
+  function copyByCommand(text) {
+    const fill = (/** @type {ClipboardEvent} */ event) => {
+      event.clipboardData?.setData("text/plain", text);
+      event.preventDefault();
+    };
+    addEventListener("copy", fill);
+    const copied = document.execCommand("copy");
+    removeEventListener("copy", fill);
+    if (!copied) throw new Error("copying was refused");
+  }
+
+  /** @param {string} text */
   async function copy(text) {
     try {
-      await navigator.clipboard.writeText(text);
+      // A server on the local network is plain HTTP, where only the old way of copying exists.
+      if (navigator.clipboard) await navigator.clipboard.writeText(text);
+      else copyByCommand(text);
       Notices.toast("Copied.");
     } catch {
       Notices.refuse("The browser does not allow copying here. Select the text and copy it.");

@@ -144,7 +144,9 @@ const Saves = (() => {
       mode: ["solo", "bot", "online"].includes(mode),
       rules: Object.keys(Words.RULES).includes(rules),
       level: Object.keys(Words.LEVELS).includes(level),
-      seed: [soloSeed, botSeed].every((seed) => Words.parseSeed(String(seed)) === seed),
+      seed: [soloSeed, botSeed].every(
+        (seed) => typeof seed === "number" && Words.parseSeed(String(seed)) !== null,
+      ),
       sort: ["rank", "suit", "dealt"].includes(sort),
       sound: typeof sound === "boolean",
     };

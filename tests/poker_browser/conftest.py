@@ -1,0 +1,31 @@
+from importlib.util import find_spec
+
+import pytest
+
+if not all(map(find_spec, ("argon2", "httpx", "playwright", "starlette", "uvicorn"))):
+    collect_ignore_glob = ["test_*.py"]
+else:
+    from tests.poker_server.conftest import site  # noqa: F401
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens pages, each as a device of its own, and fails the test on any script error."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    contexts, errors = [], []
+
+    def new_page(url, script=None, **options):
+        contexts.append(browser.new_context(reduced_motion="reduce", **options))
+        contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        page = contexts[-1].new_page()
+        if script:
+            page.add_init_script(script)
+        page.goto(url)
+        return page
+
+    yield new_page
+    for context in contexts:
+        context.close()
+    assert errors == []
