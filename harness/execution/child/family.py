@@ -1,0 +1,57 @@
+"""Finding and ending the descendants of a process, through /proc where there is one."""
+
+import os
+import signal
+from contextlib import suppress
+
+
+def stat_fields(pid: int | str) -> list[bytes]:
+    """The fields of /proc/PID/stat after the name, or none if the process has gone."""
+    try:
+        with open(f"/proc/{pid}/stat", "rb") as file:
+            return file.read().rpartition(b")")[2].split()
+    except OSError:
+        return []
+
+
+def descendants(pid: int) -> list[int]:
+    parents = None if os.path.exists("/proc/thread-self/children") else _all_parents()
+    found = [pid]
+    for parent in found:
+        found += _children(parent) if parents is None else parents.pop(parent, [])
+    return found[1:]
+
+
+def _children(pid: int) -> list[int]:
+    children: list[int] = []
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
+                children += map(int, file.read().split())
+    return children
+
+
+def _all_parents() -> dict[int, list[int]]:
+    parents: dict[int, list[int]] = {}
+    with suppress(OSError):
+        for name in os.listdir("/proc"):
+            if name.isdigit() and (fields := stat_fields(name)):
+                parents.setdefault(int(fields[1]), []).append(int(name))
+    return parents
+
+
+def kill(pid: int) -> None:
+    """Kill a process, and the group that it leads if it leads one."""
+    for send in (os.killpg, os.kill):
+        with suppress(ProcessLookupError, PermissionError):
+            send(pid, signal.SIGKILL)
+
+
+def kill_orphans() -> None:
+    """Kill and reap every child of this process, until none is left."""
+    with suppress(ChildProcessError):
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                for pid in descendants(os.getpid()):
+                    kill(pid)
+                os.waitpid(-1, 0)

@@ -1,0 +1,240 @@
+"""One child: confine itself, load one program, and answer calls until the pipe closes."""
+
+import json
+import marshal
+import os
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from ...values.tagged import Encoder, Unencodable, decode
+from . import modules
+from .frames import read_frame, write_all
+from .guards import Guards, peak_memory
+
+PROTOCOL = 1
+CONFINED = b'{"confined":true}'
+NEAR_LIMIT = 0.75
+_OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
+_TRACEBACK_FRAMES, _TEXT_CAP = 12, 4000
+
+# Bound now, because a program may replace them in their modules.
+_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
+_decode, _clock, _getpid = json.JSONDecoder().decode, time.perf_counter, os.getpid
+_setitimer = getattr(signal, "setitimer", None)
+_PROF = getattr(signal, "ITIMER_PROF", 0)
+
+
+def run(guards: Guards, requests: int, replies: int) -> NoReturn:
+    try:
+        job = read_frame(requests)
+    except EOFError:
+        os._exit(0)
+    try:
+        guards.enter(job)
+    except OSError as error:
+        write_all(replies, f"a guard failed to start: {error}\n".encode())
+        os._exit(1)
+    write_all(replies, CONFINED + b"\n")
+    if job["kind"] == "command":
+        _become(job["command"], job["folder"], requests, replies)
+    Runner(job, replies).serve(requests)
+    os.close(replies)
+    os._exit(0)  # The program's threads and exit handlers have no say.
+
+
+def _become(command: list[str], folder: str, requests: int, replies: int) -> NoReturn:
+    os.dup2(requests, 0)
+    os.dup2(replies, 1)
+    try:
+        os.chdir(folder)
+        if sys.platform == "win32":
+            import subprocess
+
+            os._exit(subprocess.call(command))
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"cannot run {command[0]}: {error.strerror}", file=sys.stderr)
+        os._exit(127)
+
+
+def fingerprint(answers: list[Any]) -> str | None:
+    """Equal only for answers of the same types and values; many times faster than encoding."""
+    import hashlib
+
+    try:
+        return hashlib.sha256(marshal.dumps(answers, 2)).hexdigest()
+    except ValueError:
+        return None
+
+
+def limit_cpu(seconds: float) -> float:
+    """Have the kernel end this process after so much CPU time; return what was left before."""
+    return float(_setitimer(_PROF, seconds)[0]) if _setitimer else seconds
+
+
+class Runner:
+    def __init__(self, job: dict[str, Any], replies: int) -> None:
+        self._job, self._replies, self._pid = job, replies, _getpid()
+        limits, calling = job["limits"], job["calling"]
+        self._cpu, self._result_bytes = limits["cpu_seconds"], limits["result_bytes"]
+        self._tagged, self._arguments = calling["tagged"], calling["arguments"]
+        self._plain: Callable[[Any], Any] = Encoder(
+            tagged=self._tagged,
+            iterables=calling["iterables"],
+            depth=limits["result_depth"],
+            items=self._result_bytes,
+        ).encode
+        self._functions: dict[str | None, Callable[..., Any]] = {}
+        self._peak = peak_memory()
+        self._recalled: list[Any] = []
+        self._recalled_error: BaseException | None = None
+
+    def serve(self, requests: int) -> None:
+        limit_cpu(self._job["limits"]["load_seconds"])
+        try:
+            self._load()
+        except BaseException as error:
+            self._send({"protocol": PROTOCOL, "error": _describe(error)})
+            return
+        limit_cpu(0)
+        self._send({"protocol": PROTOCOL, **self._memory()})
+        with open(requests, "rb") as lines:
+            for line in lines:
+                if line.startswith(b"["):
+                    self._answer_in_bulk(line.decode())
+                else:
+                    self._answer_each(line.decode())
+                limit_cpu(0)
+
+    def _load(self) -> None:
+        job = self._job
+        sys.path += job["extra_paths"]
+        if job["kind"] == "engine":
+            from .hooks import Hooks
+
+            self._functions[None] = Hooks(job["engine"], job["calling"]).handle
+            self._tagged = self._arguments = False
+            self._plain = lambda answer: answer
+        elif job["kind"] == "script":
+            self._run_as_script()
+        else:
+            module = modules.load(job["program"])
+            for asked, name in job["functions"]:
+                self._functions[asked] = modules.find(module, name)
+
+    def _run_as_script(self) -> NoReturn:
+        """Run the program as `python FILE` would, with the reply pipe as its standard output."""
+        sys.stdout = open(self._replies, "w", encoding="utf-8")  # noqa: SIM115
+        status = 0
+        try:
+            modules.load(self._job["program"] | {"module": "__main__"})
+        except SystemExit as stop:
+            status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
+        except BaseException as error:
+            print(_describe(error)["traceback"], file=sys.stderr)
+            status = 1
+        sys.stdout.flush()
+        os._exit(status & 0xFF)
+
+    def _answer_each(self, line: str) -> None:
+        request, untouched = _decode(line), _decode(line)
+        recalled = self._recall() if request.get("recall") else []
+        for index, call in enumerate(request["calls"]):
+            reply: dict[str, Any] = {"seq": request["seq"] + index}
+            value, original = call["input"], untouched["calls"][index]["input"]
+            if self._tagged:
+                value, original = decode(value), decode(original)
+            function = self._functions[call.get("function")]
+            if index < len(recalled):
+                function = recalled[index]
+            started = _clock()
+            limit_cpu(self._cpu)
+            try:
+                reply["answer"] = self._plain(
+                    function(*value) if self._arguments else function(value)
+                )
+            except Unencodable as error:
+                reply["invalid"] = str(error)
+            except BaseException as error:
+                reply["error"] = _describe(error)
+            if _changed(value, original):
+                reply["changed"] = True
+            if _clock() - started > 0.001:  # A quicker call cannot have come near a limit.
+                reply |= {"cpu": self._cpu - limit_cpu(self._cpu), **self._memory()}
+            self._send(reply)
+
+    def _answer_in_bulk(self, line: str) -> None:
+        """Reply with one fingerprint for many inputs, all within the limit of a single call."""
+        inputs = decode(_decode(line)) if self._tagged else _decode(line)
+        function = self._functions[None]
+        self._recalled, self._recalled_error = [], None
+        limit_cpu(self._cpu)
+        try:
+            answers = (function(*i) for i in inputs) if self._arguments else map(function, inputs)
+            self._recalled += answers
+        except BaseException as error:
+            self._recalled_error = error
+        found = None if self._recalled_error else fingerprint(self._recalled)
+        self._send({"seq": -1, "answer": found, **self._memory()})
+
+    def _recall(self) -> list[Callable[..., Any]]:
+        """Stand-ins that repeat the last bulk run, so that even a rare slip in it is seen."""
+        answers, error = self._recalled, self._recalled_error
+        containers = [id(answer) for answer in answers if isinstance(answer, list | dict | set)]
+        if len(set(containers)) < len(containers):
+            return []  # One object was returned twice, and may have changed in between.
+
+        def fail(*_: object) -> NoReturn:
+            raise error or RuntimeError
+
+        def repeating(answer: object) -> Callable[..., Any]:
+            return lambda *_: answer
+
+        return [*map(repeating, answers), *([fail] if error else [])]
+
+    def _memory(self) -> dict[str, int]:
+        """The peak, when it is new and near enough to the limit to matter."""
+        peak, before = peak_memory(), self._peak
+        self._peak = peak
+        near = self._job["limits"]["memory_mib"] * NEAR_LIMIT * (1 << 20)
+        return {"memory": peak} if peak > max(before, near) else {}
+
+    def _send(self, reply: dict[str, Any]) -> None:
+        if _getpid() != self._pid:
+            os._exit(0)  # A process that the program forked has returned here.
+        line = _encode(reply)
+        if len(line) > self._result_bytes + 100 and "answer" in reply:
+            line = _encode({"seq": reply["seq"], "invalid": f"over {self._result_bytes:,} bytes"})
+        write_all(self._replies, line.encode() + b"\n")
+
+
+def _changed(value: object, original: object) -> bool:
+    try:
+        return value != original
+    except Exception:
+        return True
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
+    """An exception as data, with only the program's own frames in its traceback."""
+    traceback.clear_frames(error.__traceback__)  # After a MemoryError, this frees the memory.
+    described = traceback.TracebackException.from_exception(
+        error, limit=-_TRACEBACK_FRAMES, lookup_lines=False
+    )
+    described.stack[:] = [
+        frame
+        for frame in described.stack
+        if not frame.filename.startswith((_OWN_FOLDER, "<frozen importlib"))
+    ]
+    return {
+        "type": type(error).__name__,
+        "bases": [base.__name__ for base in type(error).__mro__[1:-1]],
+        "message": str(described)[: _TEXT_CAP // 8],
+        "traceback": "".join(described.format())[-_TEXT_CAP:],
+    }

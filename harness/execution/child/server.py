@@ -1,0 +1,94 @@
+"""The fork server. It never sees a program, an input or an answer, so no child inherits one.
+
+Each round, it forks a child and hands that child's pipes to the harness. It then waits to be told
+to end the child. When the harness dies, the socket closes, which has the same effect.
+"""
+
+import gc
+import os
+import socket
+import struct
+import time
+from contextlib import suppress
+
+from . import family, runner
+from .guards import Guards
+
+NUMBER = struct.Struct("i")
+END_NOW, END_PATIENTLY = b"k", b"w"
+_PATIENCE_SECONDS = 0.5
+
+
+def serve(control: socket.socket, guards: Guards) -> None:
+    scratch = os.getcwd()
+    gc.collect()
+    gc.freeze()  # A collection in a child would copy every page that holds an object.
+    try:
+        while _round(control, guards) and _empty(scratch):
+            pass
+    finally:
+        _empty(scratch)
+        with suppress(OSError):
+            os.rmdir(scratch)
+
+
+def _round(control: socket.socket, guards: Guards) -> bool:
+    requests, to_child = os.pipe()
+    from_child, replies = os.pipe()
+    printed, output = os.pipe()
+    theirs = [to_child, from_child, printed]
+    pid = os.fork()
+    if pid == 0:
+        try:
+            os.setpgid(0, 0)
+            for descriptor in (control.detach(), *theirs):
+                os.close(descriptor)
+            os.dup2(output, 1)
+            os.dup2(output, 2)
+            os.close(output)
+            runner.run(guards, requests, replies)
+        finally:
+            os._exit(1)
+    order = b""
+    with suppress(ConnectionError):
+        for descriptor in (requests, replies, output):
+            os.close(descriptor)
+        socket.send_fds(control, [NUMBER.pack(pid)], theirs)
+        for descriptor in theirs:
+            os.close(descriptor)
+        order = control.recv(1)
+    status = _end(pid, patiently=order == END_PATIENTLY)
+    with suppress(ConnectionError):
+        control.send(NUMBER.pack(status))
+    return bool(order)
+
+
+def _end(pid: int, *, patiently: bool) -> int:
+    """End a child and all that it started. Patience lets it give its own exit status."""
+    reaped = status = 0
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while patiently and time.monotonic() < deadline:
+        reaped, status = os.waitpid(pid, os.WNOHANG)
+        if reaped:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, 9)
+            break
+        time.sleep(0.0005)
+    if not reaped:
+        family.kill(pid)
+        status = os.waitpid(pid, 0)[1]
+    family.kill_orphans()
+    return os.waitstatus_to_exitcode(status)
+
+
+def _empty(folder: str) -> bool:
+    """Remove what a child left, and say whether the next one can start clean."""
+    if not os.listdir(folder):
+        return True
+    import shutil
+
+    for entry in os.scandir(folder):
+        with suppress(OSError, RecursionError):
+            remove = shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink
+            remove(entry.path)
+    return not os.listdir(folder)

@@ -1,0 +1,292 @@
+"""A running child and its pipes: forked by a warm server, or a fresh interpreter."""
+
+import os
+import queue
+import select
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any, Protocol
+
+from harness.execution.child import family
+from harness.execution.child.frames import frame, read_frame, write_all
+from harness.execution.child.printing import OUTPUT_CAP
+from harness.execution.child.server import END_NOW, END_PATIENTLY, NUMBER
+from harness.values.errors import HarnessError, InputError
+
+PolicyMaker = Callable[[dict[str, Any], str], dict[str, Any]]
+
+_CHUNK = 1 << 16
+_START_SECONDS = 120
+# The package is loaded under an alias, so `harness/__init__.py` never runs in a child.
+_BOOT = """import sys
+if sys.version_info < (3, 10): sys.exit("it is older than Python 3.10")
+sys.path[:] = [path for path in sys.path if path]
+sys.modules["_sandbox"] = package = type(sys)("_sandbox")
+package.__path__ = [sys.argv[1]]
+from _sandbox.execution.child.boot import main
+main(forking=sys.argv[2] == "fork")"""
+
+
+class Process(Protocol):
+    pid: int
+    ancestor: int | None  # The process below which all of this child's descendants are found.
+    output: bytearray  # What it printed, up to a cap.
+
+    def send(self, data: bytes, *, last: bool = False) -> None:
+        """Queue data for the child, without blocking. `last` then closes its input."""
+
+    def receive(self, seconds: float) -> bytes | None:
+        """More reply bytes; empty at their end; None if none came in time."""
+
+    def end(self, *, patiently: bool = False) -> int:
+        """End the child and all that it started. Returns its status, negative for a signal."""
+
+
+class _Interpreter:
+    """A new interpreter in a scratch folder of its own."""
+
+    def __init__(self, python: str, mode: str, env: Mapping[str, str], stream: Any) -> None:
+        self.scratch = TemporaryDirectory(prefix="harness-", ignore_cleanup_errors=True)
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP", "XDG_CACHE_HOME"), self.scratch.name)
+        self.python = python
+        try:
+            self.popen = subprocess.Popen(
+                [python, "-c", _BOOT, str(Path(__file__).resolve().parents[1]), mode],
+                stdin=stream,
+                stdout=stream,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                cwd=self.scratch.name,
+                env={**temporary, **env},
+                start_new_session=True,  # Ctrl-C is for the harness, which then cleans up.
+            )
+        except OSError as error:
+            self.scratch.cleanup()
+            raise InputError(f"cannot start {python}: {error.strerror}") from None
+
+    def greet(self, incoming: int, outgoing: int, make_policy: PolicyMaker) -> None:
+        try:
+            if sys.platform != "win32" and not _readable(incoming, _START_SECONDS):
+                raise EOFError
+            description = read_frame(incoming)
+            write_all(outgoing, frame(make_policy(description, self.scratch.name)))
+            fault = read_frame(incoming)
+        except (EOFError, ValueError, ConnectionError):
+            self.popen.kill()
+            said = self.popen.communicate()[1].decode(errors="replace").strip()[-300:]
+            problem = InputError if self.python != sys.executable else HarnessError
+            raise problem(f"{self.python} did not start as Python 3.10 or later: {said}") from None
+        if fault:
+            raise HarnessError(fault)
+
+    def remove_scratch(self) -> None:
+        with suppress(RecursionError):
+            self.scratch.cleanup()
+
+
+def _readable(descriptor: int, seconds: float) -> bool:
+    poll = select.poll()
+    poll.register(descriptor, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
+
+
+class ForkServer:
+    """The harness's end of one fork server, which runs one child at a time."""
+
+    def __init__(self, python: str, env: Mapping[str, str], make_policy: PolicyMaker) -> None:
+        self._control, theirs = socket.socketpair()
+        with theirs:
+            try:
+                self._interpreter = _Interpreter(python, "fork", env, theirs)
+            except InputError:
+                self._control.close()
+                raise
+        self.pid = self._interpreter.popen.pid
+        self._make_policy: PolicyMaker | None = make_policy
+
+    def next_child(self) -> tuple[int, list[int]] | None:
+        """A waiting child's id and pipes, or None if the server has retired."""
+        if self._make_policy:
+            self._interpreter.greet(*[self._control.fileno()] * 2, self._make_policy)
+            self._make_policy = None
+        with suppress(OSError):
+            message, pipes, _, _ = socket.recv_fds(self._control, NUMBER.size, 3)
+            if len(pipes) == 3:
+                return NUMBER.unpack(message)[0], pipes
+        return None
+
+    def end_child(self, *, patiently: bool) -> int:
+        with suppress(OSError):
+            self._control.send(END_PATIENTLY if patiently else END_NOW)
+            if status := self._control.recv(NUMBER.size):
+                return int(NUMBER.unpack(status)[0])
+        raise HarnessError("the fork server has stopped")
+
+    def interrupt(self) -> None:
+        """Have the server end its child and exit. Safe from any thread."""
+        with suppress(OSError):
+            self._control.shutdown(socket.SHUT_RDWR)
+        if self._make_policy:
+            self._interpreter.popen.kill()  # It has no child yet.
+
+    def close(self) -> None:
+        self.interrupt()
+        with self._interpreter.popen as popen:
+            try:
+                popen.communicate()
+            finally:
+                self._control.close()
+        self._interpreter.remove_scratch()
+
+
+class ForkedProcess:
+    def __init__(
+        self, server: ForkServer, pid: int, pipes: list[int], release: Callable[[], None]
+    ) -> None:
+        self.pid, self.output = pid, bytearray()
+        self.ancestor: int | None = server.pid
+        self._server, self._release = server, release
+        self._requests, self._replies, self._printed = pipes
+        self._open = set(pipes)
+        self._unsent, self._last = memoryview(b""), False
+        os.set_blocking(self._requests, False)
+        self._poll = select.poll()
+        self._poll.register(self._replies, select.POLLIN)
+        self._poll.register(self._printed, select.POLLIN)
+
+    def send(self, data: bytes, *, last: bool = False) -> None:
+        self._unsent = memoryview(bytes(self._unsent) + data if self._unsent else data)
+        self._last = last
+        self._write()
+
+    def _write(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._requests, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except BrokenPipeError:
+            self._unsent = memoryview(b"")
+        self._poll.register(self._requests, select.POLLOUT)
+        if not self._unsent:
+            self._poll.unregister(self._requests)
+            if self._last:
+                self._close(self._requests)
+
+    def receive(self, seconds: float) -> bytes | None:
+        data = None
+        for descriptor, _ in self._poll.poll(seconds * 1000):
+            if descriptor == self._replies:
+                data = os.read(descriptor, _CHUNK)
+            elif descriptor == self._requests:
+                self._write()
+            else:
+                self._read_output()
+        return data
+
+    def _read_output(self) -> None:
+        if data := os.read(self._printed, _CHUNK):
+            _keep(self.output, data)
+        else:
+            self._poll.unregister(self._printed)
+            self._close(self._printed)
+
+    def _close(self, descriptor: int) -> None:
+        self._open.remove(descriptor)
+        os.close(descriptor)
+
+    def end(self, *, patiently: bool = False) -> int:
+        try:
+            status = self._server.end_child(patiently=patiently)
+            self._release()
+            if self._printed in self._open and _readable(self._printed, 0):
+                self._read_output()
+            return status
+        finally:
+            for descriptor in list(self._open):
+                self._close(descriptor)
+
+
+class SpawnedProcess:
+    """For systems without `fork`. Threads serve the pipes, which Windows cannot poll."""
+
+    def __init__(self, python: str, env: Mapping[str, str], make_policy: PolicyMaker) -> None:
+        self._interpreter = _Interpreter(python, "spawn", env, subprocess.PIPE)
+        popen: Any = self._interpreter.popen
+        self.pid, self.output = popen.pid, bytearray()
+        self.ancestor: int | None = None
+        self._unsent: queue.Queue[bytes | None] = queue.Queue()
+        self._received: queue.Queue[bytes] = queue.Queue(maxsize=16)
+        self.ended = False
+        self._threads: list[threading.Thread] = []
+        try:
+            self._interpreter.greet(popen.stdout.fileno(), popen.stdin.fileno(), make_policy)
+        except BaseException:
+            with popen:
+                self.end()
+            raise
+        jobs = (self._write, popen.stdin), (self._read, popen.stdout), (self._drain, popen.stderr)
+        for job, pipe in jobs:
+            self._threads.append(threading.Thread(target=job, args=[pipe], daemon=True))
+            self._threads[-1].start()
+
+    def send(self, data: bytes, *, last: bool = False) -> None:
+        self._unsent.put(data)
+        if last:
+            self._unsent.put(None)
+
+    def receive(self, seconds: float) -> bytes | None:
+        with suppress(queue.Empty):
+            return self._received.get(timeout=seconds)
+        return None
+
+    def _write(self, pipe: IO[bytes]) -> None:
+        with suppress(OSError), pipe:
+            while (data := self._unsent.get()) is not None:
+                write_all(pipe.fileno(), data)
+
+    def _read(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            data = b"start"
+            while data and not self.ended:
+                data = pipe.read(_CHUNK)
+                self._received.put(data)
+
+    def _drain(self, pipe: IO[bytes]) -> None:
+        with pipe:
+            while data := pipe.read(_CHUNK):
+                _keep(self.output, data)
+
+    def interrupt(self) -> None:
+        if self.ended:
+            return
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.pid)], capture_output=True)
+        else:
+            for pid in [self.pid, *family.descendants(self.pid)]:
+                family.kill(pid)
+
+    def end(self, *, patiently: bool = False) -> int:
+        self._unsent.put(None)
+        if patiently:
+            with suppress(subprocess.TimeoutExpired):
+                self._interpreter.popen.wait(0.5)
+        self.interrupt()
+        self.ended = True
+        status = self._interpreter.popen.wait()
+        while self.receive(0):  # Frees the reader, if it is waiting for room.
+            pass
+        for thread in self._threads:
+            thread.join(0.5)
+        self._interpreter.remove_scratch()
+        return status
+
+
+def _keep(output: bytearray, data: bytes) -> None:
+    """Keep one byte more than the cap, which shows that there was more."""
+    output += data[: OUTPUT_CAP + 1 - len(output)]

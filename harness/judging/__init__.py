@@ -1,0 +1,1 @@
+"""Layer 4: verdicts, search, exhaustive runs and audits."""

@@ -1,0 +1,1 @@
+"""Layer 2: schemas, engines, cases, candidates, checksum lists and importers."""

@@ -1,0 +1,1 @@
+"""Layer 5: terminal, JSON, JUnit and HTML output."""

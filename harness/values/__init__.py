@@ -1,0 +1,1 @@
+"""Layer 1: frozen types, canonical JSON, digests and comparison."""

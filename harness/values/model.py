@@ -1,0 +1,145 @@
+"""Engines, fixtures, cases and programs, as loaded."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.values.canonical import digest, sha256
+from harness.values.compare import EXACT, Comparison
+
+ROLES = ("failure", "unsuccessful-fix", "repair")
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What one call may use."""
+
+    cpu_seconds: float = 2.0
+    memory_mib: int = 1024
+    result_bytes: int = 1 << 20
+    result_depth: int = 100
+    load_seconds: float = 5.0
+
+
+@dataclass(frozen=True)
+class Calling:
+    """How an engine's programs are called, and how values cross the process boundary."""
+
+    function: str = "solve"
+    arguments: bool = False  # The input is a list of positional arguments.
+    tagged: bool = False
+    iterables: bool = False  # Tuples, ranges and generators are read as lists.
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """A named input with its expected answer or error, or a script of assertions."""
+
+    check: str
+    input: Any = None
+    expected: Any = None
+    raises: str | None = None
+    script: str | None = None
+    function: str | None = None
+    compare: Comparison = EXACT
+    skip: str | None = None
+
+    @cached_property
+    def wanted(self) -> Any:
+        """What an observation shows as expected."""
+        if self.script is not None:
+            return {"script": self.script}
+        return self.expected if self.raises is None else {"raises": self.raises}
+
+
+@dataclass(frozen=True)
+class Program:
+    """Python source or a command, with the files beside it that it may need."""
+
+    name: str
+    source: bytes = b""
+    function: str | None = None
+    path: Path | None = None
+    root: Path | None = None  # The folder that its imports start from.
+    module: str = "candidate"
+    command: tuple[str, ...] = ()
+    siblings: tuple[Path, ...] = ()
+    libraries: bool = False  # It imports more than the standard library and its siblings.
+    roams: bool = False  # It finds files at run time, so `siblings` may be incomplete.
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256(self.source)
+
+
+@dataclass(frozen=True)
+class Implementation:
+    """One role of a case, and what the case says that it does."""
+
+    role: str
+    program: Program
+    fails: tuple[str, ...] | None = None
+    published: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """One failure mechanism of an engine. `about` holds its texts, grouping and provenance."""
+
+    id: str
+    path: Path
+    about: Mapping[str, Any]
+    fixtures: tuple[Fixture, ...]
+    implementations: tuple[Implementation, ...]
+    digest: str
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A contract. `manifest` is its engine.json, and `files` are all that it consists of."""
+
+    name: str
+    folder: Path
+    manifest: Mapping[str, Any]
+    calling: Calling = field(default_factory=Calling)
+    compare: Comparison = EXACT
+    limits: Limits = field(default_factory=Limits)
+    input_schema: Any = None
+    output_schema: Any = None
+    reference: Program | None = None
+    wrong: tuple[Program, ...] = ()
+    fixtures: tuple[Fixture, ...] = ()
+    cases: tuple[Case, ...] = ()
+    files: tuple[Path, ...] = ()
+
+    @property
+    def domain_unknown(self) -> bool:
+        """Whether nobody has said on which inputs two right programs must agree."""
+        declared = "covers" in self.manifest or self.input_schema is not None
+        return self.manifest.get("provenance", {}).get("kind") == "imported" and not declared
+
+
+@dataclass(frozen=True)
+class Target:
+    """What a candidate is checked against: an engine, or one of its cases."""
+
+    engine: Engine
+    case: Case | None
+    fixtures: tuple[Fixture, ...]
+
+    @property
+    def name(self) -> str:
+        return self.case.id if self.case else self.engine.name
+
+    @cached_property
+    def digest(self) -> str:
+        return self.case.digest if self.case else fixtures_digest(self.engine.calling, self.fixtures)
+
+
+def fixtures_digest(calling: Calling, fixtures: tuple[Fixture, ...]) -> str:
+    described = [
+        [f.check, f.input, f.wanted, f.function, vars(f.compare), bool(f.skip)] for f in fixtures
+    ]
+    return digest({"calling": asdict(calling), "fixtures": described})

@@ -1,0 +1,154 @@
+"""What a run found. `sealed()` gives the part that digests cover, `to_json()` everything."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Verdict = Literal[
+    "pass",
+    "wrong",
+    "raised",
+    "timeout",
+    "memory",
+    "crashed",
+    "invalid-output",
+    "load-error",
+    "unstable",
+    "skipped",
+    "harness-error",
+]
+
+
+class Observation(NamedTuple):
+    """One program on one fixture. `actual` is None where there was no answer."""
+
+    check: str
+    actual: Any
+    expected: Any
+    verdict: Verdict
+    input: Any = None
+    cause: str = ""
+    traceback: str = ""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def failed(self) -> bool:
+        return self.verdict not in ("pass", "skipped")
+
+    def sealed(self) -> dict[str, Any]:
+        return {
+            "check": self.check,
+            "actual": self.actual,
+            "expected": self.expected,
+            "passed": self.verdict == "pass",
+            "verdict": self.verdict,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        data = self.sealed()
+        if self.failed:
+            data["input"] = self.input
+        notes = {"cause": self.cause, "traceback": self.traceback, "warnings": list(self.warnings)}
+        return data | _without_empty(notes)
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Observation":
+        fields = {key: value for key, value in data.items() if key != "passed"}
+        return cls(**fields | {"warnings": tuple(data.get("warnings", ()))})
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """An input on which a candidate differs from the reference or breaks an invariant."""
+
+    input: Any
+    actual: Any
+    expected: Any
+    verdict: Verdict
+    cause: str = ""
+    traceback: str = ""
+    invariants: Mapping[str, str] = field(default_factory=dict)  # Broken ones: name to statement.
+    raises: str | None = None  # The error that the reference raises instead of answering.
+    has_expected: bool = True  # False where there is no reference.
+    shortest: bool = False
+    advisory: bool = False  # The input may lie outside the contract, so it changes no verdict.
+
+    def sealed(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self).items() if k not in ("cause", "traceback")}
+
+
+@dataclass(frozen=True)
+class Result:
+    """One program's verdict, with the evidence for it."""
+
+    candidate: str
+    sha256: str
+    verdict: Verdict
+    observations: tuple[Observation, ...]
+    cause: str = ""
+    counterexample: Counterexample | None = None
+    target: str = ""
+    # What was done beyond one pass over the fixtures.
+    stability: Mapping[str, Any] | None = None
+    search: Mapping[str, Any] | None = None
+    exhaustive: Mapping[str, Any] | None = None
+    # Against a case's failure: the checks "fixed", "still_failing" and "broke".
+    changes: Mapping[str, list[str]] | None = None
+    # From `reproduce`.
+    case: str | None = None
+    role: str | None = None
+    reproduced: bool | None = None
+    exit_status: int | None = None
+    output: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        """Whether all is as it should be, which for a reproduction may be a failing program."""
+        return self.verdict == "pass" if self.reproduced is None else self.reproduced
+
+    def sealed(self) -> dict[str, Any]:
+        found = self.counterexample
+        return {
+            "sha256": self.sha256,
+            "verdict": self.verdict,
+            "observations": [observation.sealed() for observation in self.observations],
+            "counterexample": found.sealed() if found else None,
+            **self._present("search", "exhaustive", "case", "role", "reproduced", "exit_status"),
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        found = self.counterexample
+        words = {"cause": self.cause, "output": self.output, "notes": list(self.notes)}
+        return {
+            "candidate": self.candidate,
+            "sha256": self.sha256,
+            "verdict": self.verdict,
+            "observations": [observation.to_json() for observation in self.observations],
+            "counterexample": asdict(found) if found else None,
+            **self._present("target", "stability", "search", "exhaustive", "changes"),
+            **self._present("case", "role", "reproduced", "exit_status"),
+            **_without_empty(words),
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Result":
+        found = data["counterexample"]
+        converted = {
+            "observations": tuple(map(Observation.from_json, data["observations"])),
+            "counterexample": Counterexample(**found) if found else None,
+            "notes": tuple(data.get("notes", ())),
+        }
+        fields: dict[str, Any] = {**data, **converted}
+        return cls(**fields)
+
+    def _present(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+
+def _without_empty(data: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value}
