@@ -56,7 +56,7 @@ def run_command(
         return finish(process, math.inf, time_limit, memory_mib, output_limit)
 
 
-def _unconfined(description: dict[str, Any], scratch: str) -> dict[str, Any]:
+def _unconfined(python: str, description: dict[str, Any], scratch: str) -> dict[str, Any]:
     return {"confined": False, "guards": [g for g in description["guards"] if g == "processes"]}
 
 
@@ -88,7 +88,9 @@ def finish(process: Process, cpu: float, wall: float, memory_mib: int, longest: 
         status = process.end(patiently=complete)
     stderr, seconds = bytes(process.output), ended - started
     if stopped:
-        return Finished(_STATUSES.get(stopped.verdict, "crashed"), stopped.cause, b"", stderr, seconds)
+        return Finished(
+            _STATUSES.get(stopped.verdict, "crashed"), stopped.cause, b"", stderr, seconds
+        )
     if status:
         return Finished("crashed", describe_exit(status), stdout, stderr, seconds, status)
     return Finished("ok", "", stdout, stderr, seconds, 0)

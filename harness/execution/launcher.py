@@ -64,7 +64,9 @@ class Launcher:
 
     def _new_server(self, flavour: Flavour) -> ForkServer:
         python, variables = flavour
-        self._servers.append(ForkServer(python, {**self._env, **dict(variables)}, self._make_policy))
+        self._servers.append(
+            ForkServer(python, {**self._env, **dict(variables)}, self._make_policy)
+        )
         return self._servers[-1]
 
     def _spawn(self, flavour: Flavour) -> Process:

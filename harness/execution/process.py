@@ -19,7 +19,7 @@ from harness.execution.child.printing import OUTPUT_CAP
 from harness.execution.child.server import END_NOW, END_PATIENTLY, NUMBER
 from harness.values.errors import HarnessError, InputError
 
-PolicyMaker = Callable[[dict[str, Any], str], dict[str, Any]]
+PolicyMaker = Callable[[str, dict[str, Any], str], dict[str, Any]]
 
 _CHUNK = 1 << 16
 _START_SECONDS = 120
@@ -75,7 +75,7 @@ class _Interpreter:
             if sys.platform != "win32" and not _readable(incoming, _START_SECONDS):
                 raise EOFError
             description = read_frame(incoming)
-            write_all(outgoing, frame(make_policy(description, self.scratch.name)))
+            write_all(outgoing, frame(make_policy(self.python, description, self.scratch.name)))
             fault = read_frame(incoming)
         except (EOFError, ValueError, ConnectionError):
             self.popen.kill()

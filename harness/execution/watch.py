@@ -28,10 +28,6 @@ def wall_limit(cpu_seconds: float) -> float:
     return max(1.0, WALL_PER_CPU * cpu_seconds)
 
 
-def out_of_cpu(seconds: float) -> Stopped:
-    return Stopped("timeout", f"it used more than {seconds:g} s of CPU time")
-
-
 def out_of_memory(mib: int) -> Stopped:
     return Stopped("memory", f"it needed more than {mib:,} MiB of memory")
 
@@ -60,7 +56,7 @@ class Watch:
         self._cpu_limit, self._wall_limit = cpu_limit, wall_limit
         self._started = time.monotonic()
         self._baseline: tuple[float, float] | None = None
-        self.cpu = self.wall = self.memory = 0.0
+        self.cpu = self.wall = self.memory = self._filled_at = 0.0
 
     def line(self, longest: int) -> bytes | None:
         """The next line from the child, or None if it has closed its end or exited."""
@@ -97,11 +93,20 @@ class Watch:
             if data is not None:
                 return data
 
+    def out_of_cpu(self) -> Stopped:
+        # It asked for more than the limit and is still filling it: where new pages are slow,
+        # the clock runs out first.
+        if self._filled_at > 0.9 * self._cpu_limit:
+            return out_of_memory(self._memory_mib)
+        return Stopped("timeout", f"it used more than {self._cpu_limit:g} s of CPU time")
+
     def _measure(self) -> None:
         process = self._process
         pids = family.descendants(process.ancestor or process.pid)
         stats = {pid: family.stat_fields(pid) for pid in {process.pid, *pids}}
-        self._exited = stats[process.pid][:1] == [b"Z"]
+        self._exited = stats[process.pid][:1] == [b"Z"] and stats[process.pid][17] == b"1"
+        if self._exited:
+            return
         living = [fields for fields in stats.values() if fields]
         cpu = sum(int(ticks) for fields in living for ticks in fields[11:15]) / _CLOCK_TICKS
         memory = sum(int(fields[21]) for fields in living) * mmap.PAGESIZE
@@ -112,13 +117,17 @@ class Watch:
         self.cpu = cpu - self._baseline[0]
         # Time spent waiting for a busy machine is not the program's.
         self.wall = now - self._started - (queued - self._baseline[1])
+        limit = self._memory_mib << 20
+        reserved = sum(int(fields[20]) for fields in living)
+        if memory > max(self.memory, limit / 8) and reserved > limit:
+            self._filled_at = self.cpu
         self.memory = max(self.memory, memory)
         if len(living) > MAX_PROCESSES:
             raise Stopped("crashed", f"it started more than {MAX_PROCESSES} processes")
-        if memory > self._memory_mib << 20:
+        if memory > limit:
             raise out_of_memory(self._memory_mib)
         if self.cpu > self._cpu_limit + 2 / _CLOCK_TICKS:
-            raise out_of_cpu(self._cpu_limit)
+            raise self.out_of_cpu()
         if self.wall > self._wall_limit:
             raise Stopped("timeout", f"it gave no answer in {self._wall_limit:g} s of wall time")
 

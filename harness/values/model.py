@@ -135,7 +135,9 @@ class Target:
 
     @cached_property
     def digest(self) -> str:
-        return self.case.digest if self.case else fixtures_digest(self.engine.calling, self.fixtures)
+        return (
+            self.case.digest if self.case else fixtures_digest(self.engine.calling, self.fixtures)
+        )
 
 
 def fixtures_digest(calling: Calling, fixtures: tuple[Fixture, ...]) -> str:

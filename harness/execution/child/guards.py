@@ -45,7 +45,10 @@ class Guards:
             if "files" in active:
                 self._ruleset = self._make_ruleset([], [])
             if linux.has_seccomp():
-                linux.filter_calls(network="network" not in active, abi=self._abi)
+                # With no server to adopt orphans, they must stay in the group that gets killed.
+                linux.filter_calls(
+                    network="network" not in active, regroup="processes" in active, abi=self._abi
+                )
 
     def enter(self, job: dict[str, Any]) -> None:
         """Confine this process for good."""

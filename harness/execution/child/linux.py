@@ -34,8 +34,27 @@ _MACHINES = {
         # shmget, semget, msgget, mq_open, add_key, request_key, keyctl
         "lasting": [29, 64, 68, 240, 248, 249, 250],
         # The chmod, chown, utime, setxattr and removexattr families.
-        "metadata": [90, 91, 268, 92, 93, 94, 260, 132, 235, 261, 280, 188, 189, 190, 197, 198, 199],
+        "metadata": [
+            90,
+            91,
+            268,
+            92,
+            93,
+            94,
+            260,
+            132,
+            235,
+            261,
+            280,
+            188,
+            189,
+            190,
+            197,
+            198,
+            199,
+        ],
         "truncate": [76],
+        "regroup": [109, 112],  # setpgid, setsid
     },
     "aarch64": {
         "audit": [0xC00000B7],
@@ -44,6 +63,7 @@ _MACHINES = {
         "lasting": [194, 190, 186, 180, 217, 218, 219],
         "metadata": [52, 53, 54, 55, 88, 5, 6, 7, 14, 15, 16],
         "truncate": [45],
+        "regroup": [154, 157],
     },
 }
 _IO_URING_SETUP = 425
@@ -86,9 +106,7 @@ def drop_privileges() -> None:
     _checked(_libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)), "capset")
 
 
-def make_ruleset(
-    abi: int, read: Iterable[str], listed: Iterable[str], write: Iterable[str]
-) -> int:
+def make_ruleset(abi: int, read: Iterable[str], listed: Iterable[str], write: Iterable[str]) -> int:
     """A Landlock ruleset that allows only these paths. `listed` folders show names, no content."""
     handled = (1 << {1: 13, 2: 14}.get(abi, 15)) - 1
     attributes = struct.pack("QQQ", handled, 0, _SCOPE_SIGNAL if abi >= SIGNAL_SCOPE_ABI else 0)
@@ -123,7 +141,7 @@ def enter_ruleset(ruleset: int) -> None:
     _checked(_syscall(_RESTRICT_SELF, ruleset, 0, 0, 0), "Landlock")
 
 
-def filter_calls(*, network: bool, abi: int) -> None:
+def filter_calls(*, network: bool, regroup: bool, abi: int) -> None:
     """Refuse sockets, and the calls that reach outside in ways that Landlock does not see."""
     machine = _MACHINES[os.uname().machine]
     load, equals, at_least, mask, give = 0x20, 0x15, 0x35, 0x54, 0x06
@@ -137,7 +155,7 @@ def filter_calls(*, network: bool, abi: int) -> None:
     for number in refused:
         steps += [(equals, 0, 1, number), (give, 0, 0, refuse)]
     # These report success and do nothing, so that shutil.copy still works in the scratch folder.
-    for number in machine["metadata"] + _NEWER_METADATA:
+    for number in machine["metadata"] + _NEWER_METADATA + ([] if regroup else machine["regroup"]):
         steps += [(equals, 0, 1, number), (give, 0, 0, succeed)]
     if not network:
         # asyncio needs a connected pair, but a datagram pair could send to any local socket.

@@ -1,0 +1,198 @@
+"""An engine's own code, served to the harness: one public method for each thing it can ask."""
+
+import copy
+import gc
+import importlib.util
+import inspect
+import itertools
+import json
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator
+from functools import cached_property
+from types import ModuleType
+from typing import Any
+
+from ...values.tagged import Encoder, decode
+from . import modules
+from .runner import fingerprint
+from .scripts import Script
+
+_STRIDES = 8
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
+
+
+class Hooks:
+    def __init__(self, engine: dict[str, Any], calling: dict[str, Any]) -> None:
+        self._folder, self._manifest = engine["folder"], engine["manifest"]
+        self._schema, self._calling = engine["input_schema"], calling
+        tagged = calling["tagged"]
+        self._decode: Callable[[Any], Any] = decode if tagged else lambda data: data
+        self._encode = Encoder(tagged=tagged, iterables=not tagged).encode
+        self._modules: dict[str, ModuleType] = {}
+        self._inputs: Iterator[Any] = iter(())
+        self._waiting: list[tuple[int, str, Generator[Any, Any, Any]]] = []
+        self._script: Script
+        sys.path.insert(0, self._folder)
+
+    def handle(self, request: list[Any]) -> Any:
+        method, arguments = request
+        return getattr(self, method)(**arguments)
+
+    def _module(self, file: str) -> ModuleType:
+        if file not in self._modules:
+            name = os.path.splitext(file)[0].replace("/", ".")
+            path = os.path.join(self._folder, file)
+            spec = importlib.util.spec_from_file_location(name, path)
+            if spec is None or spec.loader is None:
+                raise ImportError(f"{file} is not a Python file")
+            self._modules[file] = module = importlib.util.module_from_spec(spec)
+            sys.modules.setdefault(name, module)
+            spec.loader.exec_module(module)
+        return self._modules[file]
+
+    def _named(self, hook: str) -> Any:
+        file, _, name = hook.partition(":")
+        return getattr(self._module(file), name)
+
+    def _spread(self, function: Callable[..., Any]) -> Callable[[Any], Any]:
+        return (lambda value: function(*value)) if self._calling["arguments"] else function
+
+    @cached_property
+    def _reference(self) -> Callable[[Any], Any]:
+        file, _, name = self._manifest["reference"].partition(":")
+        return self._spread(modules.find(self._module(file), name or self._calling["function"]))
+
+    @cached_property
+    def _covers(self) -> Callable[[Any], Any]:
+        hook = self._manifest.get("covers")
+        return self._spread(self._named(hook)) if hook else lambda value: True
+
+    def covers(self, inputs: list[Any]) -> list[bool]:
+        return [bool(self._covers(self._decode(value))) for value in inputs]
+
+    def draw(self, seed: int, count: int) -> list[Any]:
+        from .drawing import draw, from_schema
+
+        hook = self._manifest.get("strategy")
+        strategy = self._named(hook) if hook else from_schema(self._schema)
+        drawn = draw(strategy() if callable(strategy) else strategy, seed, count)
+        return [self._encode(value) for value in drawn] if hook else drawn
+
+    def parts(self, size: int) -> list[Any]:
+        """The shards into which the inputs of one size fall."""
+        hook = self._manifest["enumeration"].get("parts")
+        return list(self._named(hook)(size) if hook else range(_STRIDES))
+
+    def start_inputs(self, size: int, parts: list[Any] | None) -> None:
+        """Begin on the given parts of one size, or on all of it."""
+        enumeration = self._manifest["enumeration"]
+        inputs = self._named(enumeration["inputs"])
+        if "parts" in enumeration:
+            pieces = (inputs(size, part) for part in (self.parts(size) if parts is None else parts))
+        elif parts is None:
+            pieces = (inputs(size) for _ in range(1))
+        else:
+            pieces = (itertools.islice(inputs(size), part, None, _STRIDES) for part in parts)
+        self._inputs = itertools.chain.from_iterable(pieces)
+
+    def next_inputs(self, count: int) -> dict[str, Any]:
+        """More inputs, as JSON text, with the fingerprint of the reference's answers."""
+        gc.disable()  # Collections would only walk the batch, again and again.
+        try:
+            inputs = list(itertools.islice(self._inputs, count))
+            taken = len(inputs)
+            if not self._manifest["enumeration"].get("covered"):
+                inputs = list(filter(self._covers, inputs))
+            text = _compact(self._encode(inputs) if self._calling["tagged"] else inputs)
+            if not self._manifest["enumeration"].get("unshared"):
+                inputs = self._decode(json.loads(text))  # The reference may change its input.
+            found = self._fingerprint(inputs)
+        finally:
+            gc.enable()
+        return {"inputs": text, "count": len(inputs), "taken": taken, "fingerprint": found}
+
+    def _fingerprint(self, inputs: list[Any]) -> str | None:
+        if "reference" not in self._manifest:
+            return None
+        reference = self._reference
+        try:
+            return fingerprint(list(map(reference, inputs)))
+        except Exception:
+            return None  # The harness then asks for each answer, and sees which one raises.
+
+    @cached_property
+    def _invariants(self) -> dict[str, Callable[[Any, Any], Any]]:
+        if "invariants" not in self._manifest:
+            return {}
+        module = self._module(self._manifest["invariants"])
+        return {
+            name.replace("_", "-"): function
+            for name, function in vars(module).items()
+            if inspect.isfunction(function)
+            and function.__module__ == module.__name__
+            and not name.startswith("_")
+        }
+
+    def statements(self) -> dict[str, str]:
+        return {
+            name: " ".join((function.__doc__ or name).split("\n\n")[0].split())
+            for name, function in self._invariants.items()
+        }
+
+    def start_invariants(self, pairs: list[list[Any]]) -> dict[str, Any]:
+        """Check [input, answer] pairs. Invariants that relate calls ask for more answers."""
+        broken, self._waiting = [], []
+        for index, pair in enumerate(pairs):
+            value, answer = self._decode(pair)
+            for name, invariant in self._invariants.items():
+                try:
+                    held = invariant(value, answer)
+                except Exception as error:  # Most likely an answer of the wrong shape.
+                    broken.append([index, name, repr(error)])
+                    continue
+                if inspect.isgenerator(held):
+                    self._waiting.append((index, name, held))
+                elif not held:
+                    broken.append([index, name, ""])
+        progress = self.resume_invariants([[None]] * len(self._waiting))
+        return progress | {"broken": broken + progress["broken"]}
+
+    def resume_invariants(self, answers: list[list[Any]]) -> dict[str, Any]:
+        """Go on with each asked input's [answer], or [] where there is none."""
+        broken, asked, waiting = [], [], []
+        for (index, name, steps), answer in zip(self._waiting, answers, strict=True):
+            if not answer:
+                continue
+            try:
+                asked.append([index, self._encode(steps.send(self._decode(answer[0])))])
+                waiting.append((index, name, steps))
+            except StopIteration as end:
+                if not end.value:
+                    broken.append([index, name, ""])
+            except Exception as error:
+                broken.append([index, name, repr(error)])
+        self._waiting = waiting
+        return {"broken": broken, "asked": asked}
+
+    def verify(self, observations: list[dict[str, Any]]) -> list[str]:
+        """What the engine's independent verifier finds wrong with recorded observations."""
+
+        def reference(value: Any) -> Any:
+            return self._reference(copy.deepcopy(value))
+
+        return list(self._named(self._manifest["verifier"])(observations, reference))
+
+    def start_script(self, source: str, function: str) -> dict[str, Any]:
+        file = self._manifest.get("reference", "").partition(":")[0]
+        self._script = Script(source, function, vars(self._module(file)) if file else {})
+        return self._script_step(self._script.start())
+
+    def resume_script(self, answer: Any) -> dict[str, Any]:
+        return self._script_step(self._script.resume(self._decode(answer)))
+
+    def _script_step(self, step: dict[str, Any]) -> dict[str, Any]:
+        if "call" not in step:
+            return step
+        arguments = list(step["call"])
+        return {"call": self._encode(arguments if self._calling["arguments"] else arguments[0])}

@@ -1,0 +1,115 @@
+"""The JSON-lines protocol: requests as bytes, and replies as outcomes. Nothing here trusts a reply."""
+
+import json
+import math
+from typing import Any, NamedTuple, NoReturn
+
+from harness.execution.child.runner import PROTOCOL
+from harness.execution.watch import Stopped
+from harness.values.canonical import compact
+from harness.values.nesting import deeper_than
+from harness.values.results import Verdict
+
+_TEXT_CAP = 4000
+
+
+class Outcome(NamedTuple):
+    """What came of one call: an answer, or else a failure."""
+
+    answer: Any = None
+    failure: Verdict | None = None
+    cause: str = ""
+    traceback: str = ""
+    errors: tuple[str, ...] = ()  # The raised type's name, then those of its bases.
+    warnings: tuple[str, ...] = ()
+
+
+def call(value: object, function: str | None = None) -> bytes:
+    """One call, without its sequence number, ready to be sent any number of times."""
+    named = {"function": function} if function else {}
+    return compact({"input": value, **named}).encode()
+
+
+def greeting(function: str) -> bytes:
+    return compact({"protocol": PROTOCOL, "function": function}).encode() + b"\n"
+
+
+def as_batch(seq: int, calls: list[bytes], *, recall: bool) -> bytes:
+    flag = b'"recall":true,' if recall else b""
+    return b'{"seq":%d,%b"calls":[%b]}\n' % (seq, flag, b",".join(calls))
+
+
+def as_lines(seq: int, calls: list[bytes]) -> bytes:
+    return b"".join(b'{"seq":%d,%b\n' % (seq + i, body[1:]) for i, body in enumerate(calls))
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a JSON number")
+    return number
+
+
+_decoder = json.JSONDecoder(parse_constant=_finite, parse_float=_finite)
+
+
+def _refuse(why: str, line: bytes) -> NoReturn:
+    shown = line[:80].decode(errors="replace")
+    raise Stopped("invalid-output", f"{why}: {shown!r} (logs belong on standard error)")
+
+
+def parse(line: bytes, depth: int) -> dict[str, Any]:
+    """A reply line as an object. Anything else raises Stopped."""
+    if deeper_than(line, depth + 1):
+        raise Stopped("invalid-output", f"its answer has more than {depth} levels of nesting")
+    try:
+        reply = _decoder.decode(line.decode().removeprefix("\ufeff"))
+    except ValueError:
+        _refuse("its reply is not JSON", line)
+    if not isinstance(reply, dict):
+        _refuse("its reply is not a JSON object", line)
+    return reply
+
+
+def read_greeting(reply: dict[str, Any]) -> Outcome | None:
+    """Why the program could not be loaded, if it could not."""
+    version = reply.get("protocol")
+    if type(version) is not int or version != PROTOCOL:
+        return Outcome(None, "load-error", f'its first line must be {{"protocol": {PROTOCOL}}}')
+    if "error" not in reply:
+        return None
+    raised = _raised(reply["error"])
+    if raised.failure == "memory":
+        return raised
+    if raised.errors[:1] == ("MissingFunction",):
+        return Outcome(None, "load-error", raised.cause.partition(": ")[2])
+    return Outcome(None, "load-error", f"loading it raised {raised.cause}", raised.traceback)
+
+
+def read_reply(reply: dict[str, Any], seq: int) -> Outcome:
+    if type(reply.get("seq")) is not int or reply["seq"] != seq:
+        raise Stopped("invalid-output", f'its reply should have had "seq": {seq}')
+    if sum(key in reply for key in ("answer", "error", "invalid")) != 1:
+        raise Stopped("invalid-output", 'its reply must hold either "answer" or "error"')
+    if "answer" in reply:
+        return Outcome(reply["answer"], warnings=("it changed its input",) * ("changed" in reply))
+    if "invalid" in reply:
+        return Outcome(None, "invalid-output", f"its answer holds {_text(reply['invalid'])}")
+    return _raised(reply["error"])
+
+
+def _raised(error: object) -> Outcome:
+    details = error if isinstance(error, dict) else {"message": error}
+    name, message = _text(details.get("type", "Error"))[:100], _text(details.get("message", ""))
+    bases = details.get("bases")
+    errors = (name, *map(_text, bases[:20] if isinstance(bases, list) else ()))
+    traceback = _text(details.get("traceback", ""))
+    if "MemoryError" in errors:
+        return Outcome(None, "memory", "it ran out of memory", traceback, errors)
+    cause = f"{name}: {message}" if message else name
+    if "PermissionError" in errors:
+        cause += " (programs are confined; see --allow-read, --allow-write and --allow-network)"
+    return Outcome(None, "raised", cause, traceback, errors)
+
+
+def _text(value: object) -> str:
+    return (value if isinstance(value, str) else compact(value))[:_TEXT_CAP]

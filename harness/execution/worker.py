@@ -1,0 +1,188 @@
+"""One program, called many times. After a hang or a crash it carries on in a new child."""
+
+import signal
+from collections.abc import Iterator, Sequence
+from types import TracebackType
+from typing import Any
+
+from harness.execution import protocol
+from harness.execution.child.printing import OUTPUT_CAP
+from harness.execution.child.runner import NEAR_LIMIT
+from harness.execution.command import await_guards
+from harness.execution.jobs import Job
+from harness.execution.process import Process
+from harness.execution.protocol import Outcome
+from harness.execution.sandbox import Conditions, Sandbox
+from harness.execution.watch import Stopped, Watch, describe_exit, out_of_memory, wall_limit
+from harness.values.errors import HarnessError
+
+_BATCH_CALLS = 256
+_REPLY_OVERHEAD = 1 << 16  # Room for a traceback.
+_OUT_OF_CPU = -getattr(signal, "SIGPROF", 1000)
+
+
+class Worker:
+    def __init__(self, sandbox: Sandbox, job: Job, conditions: Conditions | None = None) -> None:
+        self._launcher, self._job = sandbox.launcher, job
+        self._flavour = sandbox.flavour(conditions or sandbox.first)
+        limits = job["limits"]
+        self._cpu, self._memory_mib = limits["cpu_seconds"], limits["memory_mib"]
+        self._wall = wall_limit(self._cpu)
+        self._longest = limits["result_bytes"] + _REPLY_OVERHEAD
+        # A tag adds up to two levels to each level of a value.
+        self._depth = limits["result_depth"] * (3 if job["calling"]["tagged"] else 1)
+        self.is_command = job["kind"] == "command"
+        self._process: Process | None = None
+        self._watch: Watch
+        self._loaded = self._can_recall = False
+        self._seq = self._unanswered = 0
+        self._output = bytearray()
+        self.load_failure: Outcome | None = None
+
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
+    ) -> None:
+        self.close()
+
+    @property
+    def output(self) -> str:
+        """What the program printed, once the worker is closed."""
+        cut = "\n[more was printed]" if len(self._output) > OUTPUT_CAP else ""
+        return self._output[:OUTPUT_CAP].decode(errors="replace") + cut
+
+    def call(self, call: bytes) -> Outcome:
+        return next(self.calls([call]))
+
+    def calls(self, calls: Sequence[bytes], *, recall: bool = False) -> Iterator[Outcome]:
+        """One outcome for each call. `recall` reuses the answers of the last `fingerprint`."""
+        done = 0
+        while done < len(calls):
+            if self.load_failure:
+                yield self.load_failure
+                done += 1
+                continue
+            recall = recall and self._can_recall and not done
+            batch = list(calls if recall else calls[done : done + _BATCH_CALLS])
+            for outcome in self._batch(batch, recall):
+                done += 1
+                yield outcome
+
+    def fingerprint(self, inputs: bytes) -> Outcome:
+        """One digest of the answers to a JSON array of inputs. Python programs only."""
+        process = self._running()
+        process.send(inputs + b"\n")
+        if not self._load():
+            return self.load_failure or Outcome()
+        outcome = self._outcome(-1)
+        self._can_recall = self._process is process
+        return outcome
+
+    def _batch(self, calls: list[bytes], recall: bool) -> Iterator[Outcome]:
+        process = self._running()
+        first, self._seq = self._seq, self._seq + len(calls)
+        if self.is_command:
+            process.send(protocol.as_lines(first, calls))
+        else:
+            process.send(protocol.as_batch(first, calls, recall=recall))
+        self._unanswered, self._can_recall = len(calls), False
+        if not self._load():
+            return
+        for seq in range(first, first + len(calls)):
+            self._unanswered -= 1
+            yield self._outcome(seq)
+            if self._process is not process:
+                return
+
+    def _running(self) -> Process:
+        if self._unanswered:  # The caller stopped listening, and those replies are still coming.
+            self.close()
+        if self._process is None:
+            self._process = self._launcher.start(self._flavour, self._job)
+            self._watch = Watch(self._process, self._memory_mib)
+            self._loaded, self._seq = False, 0
+            if self.is_command:
+                self._process.send(protocol.greeting(self._job["function"]))
+        return self._process
+
+    def _load(self) -> bool:
+        if self._loaded:
+            return True
+        await_guards(self._watch)
+        seconds = self._job["limits"]["load_seconds"]
+        self._watch.begin(seconds, max(self._wall, 3 * seconds))
+        try:
+            self.load_failure = protocol.read_greeting(self._reply())
+        except Stopped as stop:
+            verdict = stop.verdict if stop.verdict in ("timeout", "memory") else "load-error"
+            self.load_failure = Outcome(None, verdict, f"while loading, {stop.cause}")
+        self._loaded = self.load_failure is None
+        if not self._loaded:
+            self.close()
+        return self._loaded
+
+    def _outcome(self, seq: int) -> Outcome:
+        self._watch.begin(self._cpu, self._wall)
+        try:
+            reply = self._reply()
+            outcome = protocol.read_reply(reply, seq)
+        except Stopped as stop:
+            self.close()
+            return Outcome(None, stop.verdict, stop.cause)
+        if outcome.failure == "memory":
+            self.close()
+        if self._watch.wall or "cpu" in reply:
+            return outcome._replace(warnings=(*outcome.warnings, *self._near_limits(reply)))
+        return outcome
+
+    def _reply(self) -> dict[str, Any]:
+        line = b""
+        while not line.strip():
+            next_line = self._watch.line(self._longest)
+            if next_line is None:
+                raise self._died()
+            line = next_line
+        reply = protocol.parse(line, self._depth)
+        if len(line) > NEAR_LIMIT * self._job["limits"]["result_bytes"] and "answer" in reply:
+            if len(line) > self._job["limits"]["result_bytes"] + 100:
+                raise Stopped("invalid-output", "its reply is longer than the limit on results")
+            reply |= {"cpu": reply.get("cpu"), "bytes": len(line)}
+        if "memory" in reply and _number(reply["memory"]) > self._memory_mib << 20:
+            raise out_of_memory(self._memory_mib)
+        return reply
+
+    def _died(self) -> Stopped:
+        status = self.close(patiently=True)
+        if self._launcher.closed:
+            raise HarnessError("the run was stopped")
+        if status == _OUT_OF_CPU:
+            return self._watch.out_of_cpu()
+        return Stopped("crashed", f"{describe_exit(status)} before it answered")
+
+    def _near_limits(self, reply: dict[str, Any]) -> Iterator[str]:
+        watch, mib = self._watch, 1 << 20
+        uses = (
+            (max(watch.cpu, _number(reply.get("cpu"))), self._cpu, "s of CPU time"),
+            (watch.wall, self._wall, "s of wall time"),
+            (max(watch.memory, _number(reply.get("memory"))) / mib, self._memory_mib, "MiB"),
+            (_number(reply.get("bytes")), self._job["limits"]["result_bytes"], "bytes of result"),
+        )
+        for used, limit, unit in uses:
+            if used > NEAR_LIMIT * limit:
+                yield f"near a limit: it used {round(used, 2):,} of {limit:,} {unit}"
+
+    def close(self, *, patiently: bool = False) -> int:
+        """End the child, if there is one, and return its exit status."""
+        process, self._process = self._process, None
+        self._unanswered, self._can_recall = 0, False
+        if process is None:
+            return 0
+        status = process.end(patiently=patiently)
+        self._output += process.output[: OUTPUT_CAP + 1 - len(self._output)]
+        return status
+
+
+def _number(value: object) -> float:
+    return min(value, 1e30) if isinstance(value, int | float) else 0.0

@@ -1,0 +1,172 @@
+"""Engine folders and the cases in them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from harness.loading.fixtures import FixtureReader, require_unique
+from harness.loading.jsonfile import read_json
+from harness.loading.programs import ProgramLoader, expand_candidates, needed_files
+from harness.loading.schemas import check_schema, read_document
+from harness.values.canonical import digest
+from harness.values.compare import Comparison, brief
+from harness.values.errors import InputError
+from harness.values.model import (
+    ROLES,
+    Calling,
+    Case,
+    Engine,
+    Fixture,
+    Implementation,
+    Limits,
+    Program,
+    fixtures_digest,
+)
+
+MANIFEST, CASE_FILE, RESULTS = "engine.json", "case.json", "results.json"
+
+
+def load_engine(folder: Path) -> Engine:
+    return _EngineLoader(folder.resolve()).load()
+
+
+def case_files(folder: Path) -> list[Path]:
+    """An engine's cases: a case.json in its own folder, or in a folder directly below."""
+    below = sorted(folder.glob(f"*/{CASE_FILE}"), key=lambda path: path.parent.name)
+    own = [path for path in below if not path.with_name(MANIFEST).exists()]
+    return [path for path in (folder / CASE_FILE, *own) if path.is_file()]
+
+
+class _EngineLoader:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._file = folder, folder / MANIFEST
+        self._manifest = read_document(self._file, "engine")
+        self._programs = ProgramLoader()
+        self._files = [self._file]
+
+    def load(self) -> Engine:
+        manifest = self._manifest
+        engine = Engine(
+            manifest["name"],
+            self._folder,
+            manifest,
+            Calling(**manifest.get("calling", {})),
+            Comparison(**manifest.get("compare", {})),
+            Limits(
+                **{
+                    k: v if "seconds" in k else int(v)
+                    for k, v in manifest.get("limits", {}).items()
+                }
+            ),
+            self._schema("input_schema"),
+            self._schema("output_schema"),
+        )
+        reference = None
+        if "reference" in manifest:
+            reference = self._program(manifest["reference"], self._file, "$.reference")
+        for place, hook in self._hooks():
+            self._program(hook, self._file, place)
+        reader = FixtureReader(engine)
+        return replace(
+            engine,
+            reference=reference,
+            wrong=tuple(self._wrong()),
+            fixtures=tuple(self._own_fixtures(reader)),
+            cases=tuple(self._cases(engine, reader)),
+            files=tuple(dict.fromkeys([*self._files, *self._folder.glob(RESULTS)])),
+        )
+
+    def _inside(self, name: str, file: Path, place: str) -> Path:
+        """A path that `file` names. Engines come from strangers, so it must stay in the folder."""
+        path = file.parent / name
+        if not path.resolve().is_relative_to(self._folder):
+            raise InputError(f"{file}: {place}: {brief(name)} lies outside the engine's folder")
+        if not path.exists():
+            raise InputError(f"{file}: {place}: {brief(name)} does not exist")
+        return path
+
+    def _schema(self, key: str) -> Any:
+        schema = self._manifest.get(key)
+        if isinstance(schema, str):
+            self._files.append(file := self._inside(schema, self._file, f"$.{key}"))
+            check_schema(schema := read_json(file), file)
+        elif schema is not None:
+            check_schema(schema, self._file, (key,))
+        return schema
+
+    def _hooks(self) -> Iterator[tuple[str, str]]:
+        manifest = self._manifest
+        for key in ("covers", "invariants", "strategy", "verifier"):
+            if key in manifest:
+                yield f"$.{key}", manifest[key]
+        for key in ("inputs", "parts"):
+            if key in manifest.get("enumeration", {}):
+                yield f"$.enumeration.{key}", manifest["enumeration"][key]
+
+    def _program(self, spec: str, file: Path, place: str) -> Program:
+        name, colon, function = spec.partition(":")
+        path = self._inside(name, file, place)
+        shown = path.relative_to(self._folder).as_posix()
+        program = self._programs.load(f"{path}{colon}{function}", f"{shown}{colon}{function}")
+        needed = [sibling for sibling in needed_files(program) if self._folder in sibling.parents]
+        self._files += [path, *needed]
+        return program
+
+    def _wrong(self) -> Iterator[Program]:
+        for spec in self._manifest.get("wrong", ()):
+            name, colon, function = spec.partition(":")
+            for file in expand_candidates([self._inside(name, self._file, "$.wrong")]):
+                inside = Path(file).relative_to(self._folder).as_posix()
+                yield self._program(f"{inside}{colon}{function}", self._file, "$.wrong")
+
+    def _own_fixtures(self, reader: FixtureReader) -> Iterator[Fixture]:
+        seen: set[str] = set()
+        for index, name in enumerate(self._manifest.get("fixtures", ())):
+            self._files.append(file := self._inside(name, self._file, f"$.fixtures[{index}]"))
+            fixtures = reader.read(read_document(file, "fixtures")["fixtures"], file, ("fixtures",))
+            require_unique(fixtures, seen, file)
+            yield from fixtures
+
+    def _cases(self, engine: Engine, reader: FixtureReader) -> Iterator[Case]:
+        seen: dict[str, Path] = {}
+        for file in case_files(self._folder):
+            self._files.append(file)
+            case = self._case(engine, reader, file)
+            if seen.setdefault(case.id, file) != file:
+                raise InputError(f"{file}: $.id: {brief(case.id)} is also that of {seen[case.id]}")
+            yield case
+
+    def _case(self, engine: Engine, reader: FixtureReader, file: Path) -> Case:
+        data = read_document(file, "case")
+        fixtures = reader.read(data.get("fixtures", ()), file, ("fixtures",))
+        for index, variant in enumerate(data.get("variants", ())):
+            path = "variants", index, "fixtures"
+            fixtures += reader.read(variant["fixtures"], file, path, f"{variant['id']}/")
+        require_unique(fixtures, checks := set[str](), file)
+        roles = data.get("implementations", {})
+        implementations = [
+            self._implementation(role, roles[role], file, checks) for role in ROLES if role in roles
+        ]
+        apart = ("$schema", "format", "fixtures", "variants", "implementations")
+        about = {key: value for key, value in data.items() if key not in apart}
+        sealed = {
+            "about": about,
+            "contract": self._manifest["contract"],
+            "fixtures": fixtures_digest(engine.calling, tuple(fixtures)),
+            "implementations": {each.role: each.program.sha256 for each in implementations},
+        }
+        return Case(
+            data["id"], file, about, tuple(fixtures), tuple(implementations), digest(sealed)
+        )
+
+    def _implementation(
+        self, role: str, entry: Mapping[str, Any], file: Path, checks: set[str]
+    ) -> Implementation:
+        place = f"$.implementations.{role}"
+        program = self._program(entry["source"], file, f"{place}.source")
+        for check in entry.get("fails", ()):
+            if check not in checks:
+                raise InputError(f"{file}: {place}.fails: there is no fixture {brief(check)}")
+        fails = tuple(entry["fails"]) if "fails" in entry else None
+        return Implementation(role, program, fails, entry.get("published"))

@@ -1,0 +1,118 @@
+"""Strict JSON, with errors that name the file, the place and the cause."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.loading.text import MAX_FILE_BYTES, read_text
+from harness.values.compare import json_path
+from harness.values.errors import InputError
+from harness.values.nesting import deeper_than
+from harness.values.tagged import MAX_INTEGER_BITS
+
+MAX_NESTING = 120
+_MAX_DIGITS = int(MAX_INTEGER_BITS * math.log10(2))
+
+
+@dataclass(frozen=True)
+class _Fault:
+    """Stands where a bad value was, so that its path can be found after parsing."""
+
+    cause: str
+
+
+def read_json(path: Path, limit: int = MAX_FILE_BYTES, nesting: int = MAX_NESTING) -> Any:
+    return parse_json(read_text(path, limit), str(path), nesting)
+
+
+def parse_json(text: str, name: str, nesting: int = MAX_NESTING) -> Any:
+    if deeper_than(text.encode(errors="replace"), nesting):
+        raise InputError(f"{name}: nested more deeply than the limit of {nesting} levels")
+    faults: list[_Fault] = []
+
+    def fault(cause: str) -> _Fault:
+        faults.append(_Fault(cause))
+        return faults[-1]
+
+    def unique(pairs: list[tuple[str, Any]]) -> Any:
+        if len(found := dict(pairs)) == len(pairs):
+            return found
+        seen: set[str] = set()
+        repeated = next(key for key, _ in pairs if key in seen or seen.add(key))  # type: ignore[func-returns-value]
+        return fault(f"duplicate key {json.dumps(repeated)}")
+
+    def real(digits: str) -> Any:
+        number = float(digits)
+        return number if math.isfinite(number) else fault(f"{digits[:20]} is too large a number")
+
+    def whole(digits: str) -> Any:
+        too_long = len(digits) > _MAX_DIGITS
+        return fault(f"an integer of over {_MAX_DIGITS:,} digits") if too_long else int(digits)
+
+    try:
+        data = json.loads(
+            text,
+            object_pairs_hook=unique,
+            parse_float=real,
+            parse_int=whole,
+            parse_constant=lambda word: fault(f"{word} is not a JSON number"),
+        )
+    except json.JSONDecodeError as error:
+        raise InputError(f"{name}: {_explain(error)}") from None
+    if faults:
+        path, found = next(_find_faults(data, ()))
+        raise InputError(f"{name}: {json_path(path)}: {found.cause}")
+    return data
+
+
+def _find_faults(data: Any, path: tuple[Any, ...]) -> Iterator[tuple[tuple[Any, ...], _Fault]]:
+    if isinstance(data, _Fault):
+        yield path, data
+    elif isinstance(data, dict | list):
+        for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _find_faults(item, (*path, key))
+
+
+def _explain(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos : error.pos + 200]
+    if not error.doc.strip():
+        return "it is empty, but should hold JSON"
+    if re.match(r",\s*[\]}]", after) or (before.endswith(",") and after[:1] in ("]", "}")):
+        cause = "a trailing comma, which JSON does not allow"
+    elif after.startswith(("//", "/*", "#")):
+        cause = "a comment, which JSON does not allow"
+    elif after.startswith(("'", "\u201c", "\u201d", "\u2018", "\u2019")):
+        cause = 'JSON strings need straight double quotes (")'
+    elif after.startswith(("True", "False", "None")):
+        cause = "JSON spells these true, false and null"
+    elif error.msg == "Extra data":
+        cause = "more follows the end of the JSON value"
+    elif not after.strip():
+        cause = "the JSON ends too early"
+    else:
+        cause = f"not valid JSON: {error.msg.removesuffix(' at').lower()}"
+    return f"line {error.lineno}, column {error.colno}: {cause}"
+
+
+def dump_json(data: Any, width: int = 100) -> bytes:
+    """JSON for people to read and diff: what fits on a line stays on one."""
+    return (_layout(data, "", width) + "\n").encode()
+
+
+def _layout(data: Any, indent: str, width: int) -> str:
+    line = json.dumps(data, allow_nan=False)
+    if len(indent) + len(line) <= width or not isinstance(data, dict | list) or not data:
+        return line
+    inner = indent + "  "
+    if isinstance(data, dict):
+        items = [f"{json.dumps(key)}: {_layout(item, inner, width)}" for key, item in data.items()]
+    elif any(isinstance(item, dict | list) for item in data) or len(line) > 40 * len(data):
+        items = [_layout(item, inner, width) for item in data]
+    else:
+        return line
+    opening, closing = "{}" if isinstance(data, dict) else "[]"
+    return f"{opening}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{closing}"

@@ -1,0 +1,182 @@
+"""Candidates: Python files, folders of them and commands, with the files that each may need."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from harness.loading.answers import holds_answers, open_files
+from harness.loading.text import decode, encoding_of, read_bytes
+from harness.values.errors import InputError
+from harness.values.model import Program
+
+MAX_SOURCE_BYTES = 16 << 20
+_IMPORTS = re.compile(
+    r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))",
+    re.MULTILINE,
+)
+_ROAMS = re.compile(rb"__file__|__import__|__spec__|importlib|pkgutil|runpy|sys\.path")
+_FILE_NAMES = re.compile(rb"[\w.-]+\.\w+")
+_FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
+
+
+def split_function(spec: str) -> tuple[str, str | None]:
+    """`FILE:function` as its two parts."""
+    match = _FUNCTION.fullmatch(spec)
+    return (match[1], match[2]) if match and not os.path.exists(spec) else (spec, None)
+
+
+def expand_candidates(specs: Iterable[str | Path]) -> list[str]:
+    """Each `FILE[:function]`, with a folder replaced by the Python files directly in it."""
+    found = []
+    for spec in map(str, specs):
+        file, function = split_function(spec)
+        if not os.path.exists(file):
+            raise InputError(f"{file}: no such candidate file or folder")
+        if not os.path.isdir(file):
+            if not file.lower().endswith((".py", ".pyw", ".txt")) and Path(file).suffix:
+                raise InputError(f'{file}: not a Python file; run it with --command "..."')
+            found.append(spec)
+            continue
+        try:
+            with os.scandir(file) as entries:
+                names = sorted(e.name for e in entries if _is_candidate(e.name) and e.is_file())
+        except OSError as error:
+            raise InputError(f"{file}: cannot be read: {error.strerror}") from None
+        if not names:
+            raise InputError(f"{file}: holds no .py file, so there is nothing to check")
+        found += [os.path.join(file, name) + (f":{function}" if function else "") for name in names]
+    return found
+
+
+def _is_candidate(name: str) -> bool:
+    return name.lower().endswith(".py") and not name.startswith((".", "__"))
+
+
+class ProgramLoader:
+    """Loads programs. It remembers what it saw of each folder, so a large one is read once."""
+
+    def __init__(self) -> None:
+        self._roots: dict[str, tuple[Path, str]] = {}
+        self._importable: dict[Path, dict[str, list[Path]]] = {}
+        self._open: dict[Path, tuple[Path, ...]] = {}
+
+    def load(self, spec: str, name: str | None = None) -> Program:
+        file, function = split_function(spec)
+        path = os.path.abspath(file)
+        source = read_bytes(Path(file), MAX_SOURCE_BYTES)
+        if encoding_of(source).startswith(("utf-16", "utf-32")):
+            source = decode(source, file).encode()  # As PowerShell's `>` writes it.
+        folder, base = os.path.split(path)
+        root, package = self._root(folder)
+        stem = os.path.splitext(base)[0]
+        if package:
+            module = package[:-1] if stem == "__init__" else package + stem.replace(".", "_")
+        else:
+            usable = stem.isidentifier() and stem not in sys.stdlib_module_names
+            module = stem if usable and not stem.startswith("__") else "candidate"
+        program = Program(name or spec, source, function, Path(path), root, module)
+        return self._with_siblings(program, root, package.partition(".")[0])
+
+    def from_source(self, name: str, source: str) -> Program:
+        """A program that has no file, such as a model's sample."""
+        content = source.encode(errors="surrogatepass")
+        libraries = bool(_imported(content) - sys.stdlib_module_names or _ROAMS.search(content))
+        return Program(name, content, libraries=libraries)
+
+    def command(self, line: str) -> Program:
+        try:
+            words = shlex.split(line, posix=os.name != "nt")
+        except ValueError as error:
+            raise InputError(f"--command {line!r}: {str(error).lower()}") from None
+        if not words or shutil.which(words[0]) is None:
+            raise InputError(f"--command {line!r}: no such program")
+        files = [Path(word).absolute() for word in words if os.path.isfile(word)]
+        folders = dict.fromkeys([*(file.parent for file in files), Path.cwd()])
+        siblings = [*files, *(file for folder in folders for file in self._open_files(folder))]
+        return Program(
+            line,
+            b"".join(map(read_bytes, files)) or line.encode(errors="surrogateescape"),
+            path=files[0] if files else None,
+            root=Path.cwd(),
+            command=tuple(words),
+            siblings=tuple(dict.fromkeys(siblings)),
+            roams=True,
+        )
+
+    def _root(self, folder: str) -> tuple[Path, str]:
+        """The folder above the outermost package, and the dotted prefix of modules in `folder`."""
+        if folder not in self._roots:
+            root, package = Path(folder), ""
+            while (root / "__init__.py").is_file() and root.name.isidentifier():
+                root, package = root.parent, f"{root.name}.{package}"
+            self._roots[folder] = root, package
+        return self._roots[folder]
+
+    def _with_siblings(self, program: Program, root: Path, package: str) -> Program:
+        siblings: dict[Path, None] = {}
+        sources, seen = [program.source], set[str]()
+        libraries = roams = False
+        for source in sources:
+            roams = roams or bool(_ROAMS.search(source))
+            for name in sorted((_imported(source) | {package}) - seen - {""}):
+                seen.add(name)
+                files = self._files_of(root, name)
+                libraries = libraries or not (files or name in sys.stdlib_module_names)
+                siblings |= dict.fromkeys(files)
+                sources += [read_bytes(file) for file in files if file.suffix == ".py"]
+        if roams:
+            siblings |= dict.fromkeys(self._open_files(root))
+        if not (siblings or libraries or roams):
+            return program
+        return replace(program, siblings=tuple(siblings), libraries=libraries, roams=roams)
+
+    def _files_of(self, root: Path, name: str) -> list[Path]:
+        """The files that `import name` could read from `root`."""
+        if root not in self._importable:
+            index: dict[str, list[Path]] = {}
+            for entry in sorted(os.listdir(root)) if os.access(root, os.R_OK) else ():
+                if entry.isidentifier() or entry.endswith((".py", ".so", ".pyd")):
+                    index.setdefault(entry.partition(".")[0], []).append(root / entry)
+            self._importable[root] = index
+        files: list[Path] = []
+        for path in self._importable[root].get(name, ()):
+            if not holds_answers(path):
+                files += self._open_files(path) if path.is_dir() else filter(Path.is_file, [path])
+        return files
+
+    def _open_files(self, folder: Path) -> tuple[Path, ...]:
+        if folder not in self._open:
+            self._open[folder] = tuple(open_files(folder))
+        return self._open[folder]
+
+
+def _imported(source: bytes) -> set[str]:
+    """The top-level names that a source seems to import; a few too many do no harm."""
+    if b"import" not in source:
+        return set()
+    text = re.sub(r"\r\n?", "\n", source.decode("utf-8-sig", "replace")).replace("\\\n", " ")
+    listed = (single or several for single, several in _IMPORTS.findall(text))
+    return {name for names in listed for name in re.findall(r"(?:^|,)\s*(\w+)", names)}
+
+
+def needed_files(program: Program) -> list[Path]:
+    """The siblings to carry along with a program: of those it merely could find, the named ones."""
+    if not program.roams:
+        return list(program.siblings)
+    needed, sources = {}, [program.source + " ".join(program.command).encode(errors="replace")]
+    for source in sources:
+        words = {
+            w.decode() for w in (*re.findall(rb"[\w-]+", source), *_FILE_NAMES.findall(source))
+        }
+        for file in program.siblings:
+            is_code = file.suffix in (".py", ".js", ".mjs", ".cjs")
+            named = file.name in words or (is_code and file.stem in words)
+            if (named or file.name == "__init__.py") and file not in needed:
+                needed[file] = None
+                sources += [read_bytes(file)] if is_code else []
+    return list(needed)

@@ -1,0 +1,108 @@
+"""Finding engines and cases by name or by path."""
+
+import difflib
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from harness.loading.engines import CASE_FILE, MANIFEST, case_files, load_engine
+from harness.loading.jsonfile import read_json
+from harness.loading.locations import BUNDLED_CASES
+from harness.values.errors import InputError
+from harness.values.model import Case, Engine, Target
+
+_MAX_DEPTH = 4
+
+
+def engine_folders(root: Path, depth: int = _MAX_DEPTH) -> Iterator[Path]:
+    """The engines at or below a folder, in a fixed order."""
+    if os.path.isfile(root / MANIFEST):
+        yield root
+    elif depth and os.access(root, os.R_OK):
+        for name in sorted(os.listdir(root), key=lambda name: (len(name) * name.isdigit(), name)):
+            if name[0] != "." and name != "node_modules" and os.path.isdir(root / name):
+                yield from engine_folders(root / name, depth - 1)
+
+
+def libraries() -> list[Path]:
+    """The folders in which names are looked up: HARNESS_PATH, then the bundled engines."""
+    chosen = os.environ.get("HARNESS_PATH", "").split(os.pathsep)
+    return [*(Path(folder) for folder in chosen if os.path.isdir(folder)), BUNDLED_CASES]
+
+
+def case_target(engine: Engine, case: Case) -> Target:
+    return Target(engine, case, case.fixtures)
+
+
+def engine_target(engine: Engine) -> Target:
+    """An engine is checked on its own fixtures and on those of all its cases."""
+    if not engine.fixtures and len(engine.cases) == 1:
+        return case_target(engine, engine.cases[0])
+    borrowed = [
+        replace(fixture, check=f"{case.id}/{fixture.check}")
+        for case in engine.cases
+        for fixture in case.fixtures
+    ]
+    return Target(engine, None, (*engine.fixtures, *borrowed))
+
+
+def find_targets(spec: str | Path) -> list[Target]:
+    """What a name or a path stands for. A folder of engines stands for each of them."""
+    path = Path(spec)
+    if os.path.isfile(path):
+        if path.name not in (MANIFEST, CASE_FILE):
+            raise InputError(
+                f"{spec}: expected an engine, a case id, or a folder with {MANIFEST}; "
+                "`harness import` turns other files into one"
+            )
+        return [_at(path.parent, case=path.name == CASE_FILE)]
+    if os.path.isfile(path / MANIFEST) or os.path.isfile(path / CASE_FILE):
+        return [_at(path, case=not os.path.isfile(path / MANIFEST))]
+    if os.path.isdir(path) and (folders := list(engine_folders(path))):
+        return [engine_target(load_engine(folder)) for folder in folders]
+    return [_named(str(spec))]
+
+
+def find_target(spec: str | Path) -> Target:
+    targets = find_targets(spec)
+    if len(targets) > 1:
+        raise InputError(
+            f"{spec}: holds {len(targets):,} engines; name one, such as {targets[0].engine.folder}"
+        )
+    return targets[0]
+
+
+def all_targets(specs: Iterable[str | Path]) -> list[Target]:
+    """The given targets or, with none given, every engine that has a name here."""
+    places = list(specs) or [folder for folder in libraries() if any(engine_folders(folder))]
+    return [target for spec in places for target in find_targets(spec)]
+
+
+def _at(folder: Path, *, case: bool) -> Target:
+    folder = folder.resolve()
+    home = folder if (folder / MANIFEST).is_file() else folder.parent
+    if not (home / MANIFEST).is_file():
+        raise InputError(f"{folder}: a case needs an {MANIFEST} beside it or one folder up")
+    engine = load_engine(home)
+    if not case:
+        return engine_target(engine)
+    return case_target(engine, next(c for c in engine.cases if c.path.parent == folder))
+
+
+def _named(name: str) -> Target:
+    known = []
+    for library in libraries():
+        for folder in engine_folders(library):
+            for file in (folder / MANIFEST, *case_files(folder)):
+                data, is_case = read_json(file), file.name == CASE_FILE
+                given = data.get("id" if is_case else "name") if isinstance(data, dict) else None
+                if str(given).lower() == name.lower():
+                    return _at(file.parent, case=is_case)
+                known.append(str(given))
+    if os.path.isdir(name):
+        raise InputError(f"{name}: holds no {MANIFEST}; `harness init` writes one")
+    by_lower = {each.lower(): each for each in known}
+    near = difflib.get_close_matches(name.lower(), by_lower, 1)
+    hint = f"did you mean {by_lower[near[0]]}?" if near else "`harness list` shows the names"
+    raise InputError(f"{name}: no such engine, case or folder; {hint}")
