@@ -1,0 +1,103 @@
+"""What an importer is given, and what it yields.
+
+An importer is a module with `recognises(source) -> bool` and `read(source) -> Iterator[Finding]`.
+It runs nothing and writes nothing. It raises InputError if the source as a whole is unusable.
+"""
+
+import gzip
+import re
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from harness.loading.engines import CASE_FILE, MANIFEST
+from harness.loading.jsonfile import dump_json
+from harness.loading.schemas import FORMAT
+from harness.loading.text import decode, read_bytes, read_stream
+from harness.values.canonical import sha256
+from harness.values.errors import InputError
+
+_MAX_NAME = 80
+_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|node_modules)(\..*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The file or folder to import. It is read once, however many importers look at it."""
+
+    path: Path
+
+    @cached_property
+    def content(self) -> bytes:
+        """A file's bytes, unpacked if it is gzipped. A folder has none."""
+        content = b"" if self.path.is_dir() else read_bytes(self.path)
+        if not content.startswith(b"\x1f\x8b"):
+            return content
+        try:
+            with gzip.open(BytesIO(content)) as unpacked:
+                return read_stream(unpacked, f"{self.path}, unpacked")  # type: ignore[arg-type]
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{self.path}: a damaged gzip file: {error}") from None
+
+    @cached_property
+    def text(self) -> str:
+        """The content with line feeds for line ends. Bytes that are not text are an error."""
+        return with_line_feeds(decode(self.content, str(self.path)))
+
+    @cached_property
+    def glimpse(self) -> str:
+        """Like `text`, but it never fails, which suits `recognises`."""
+        return with_line_feeds(decode(self.content, str(self.path), "replace"))
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An engine folder that is not written yet. It is validated before it takes its place."""
+
+    folder: tuple[str, ...]  # Names below the destination; each is passed through `safe_name`.
+    files: Mapping[str, bytes]  # By relative path; one that leaves the folder is refused.
+    screen: bool = False  # Run the reference, and skip the fixtures that it is too slow for.
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Something that could not be imported."""
+
+    what: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that the user should know. A failed check, such as of a hash, makes exit code 1."""
+
+    text: str
+    failed: bool = False
+
+
+Finding = Draft | Omission | Remark
+
+
+def documents(engine: Mapping[str, Any], case: Mapping[str, Any]) -> dict[str, bytes]:
+    """The engine.json and case.json of a task. Both carry the case's provenance."""
+    provenance = {"provenance": {"kind": "imported", **case["provenance"]}}
+    return {
+        MANIFEST: dump_json({"format": FORMAT, **engine, **provenance}),
+        CASE_FILE: dump_json({"format": FORMAT, **case, **provenance}),
+    }
+
+
+def safe_name(name: str) -> str:
+    """A stranger's name as that of one visible folder, on any system."""
+    safe = re.sub(r"[^\w.-]+", "-", name).strip(".-")
+    if not safe or len(safe.encode()) > _MAX_NAME or _DEVICES.fullmatch(safe):
+        return f"_{safe[:16]}-{sha256(name.encode(errors='replace'))[:8]}"
+    return safe
+
+
+def with_line_feeds(text: str) -> str:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
