@@ -13,7 +13,7 @@ from poker_run.solvers.program import OutOfTime, never, run_search, search_parse
 from poker_run.solvers.tuned import greedy_line
 from poker_run.solvers.weights import Weights, random_steps
 
-PLAYOUTS = 6
+PLAYOUTS = 3
 _SHAKE = 3.0
 
 

@@ -1,7 +1,7 @@
 """Scores many plays at once, a column at a time, for the searches.
 
-It assumes an unedited deck. It is some twenty times faster than scoring each play with the
-engine, and the tests hold the two equal.
+It assumes an unedited deck. Scoring each play with the engine would be too slow for a search, so
+this repeats its arithmetic, and the tests hold the two equal.
 """
 
 from collections.abc import Iterable, Sequence

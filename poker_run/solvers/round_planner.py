@@ -15,7 +15,7 @@ from poker_run.moves import Move
 from poker_run.rules import Ruleset
 from poker_run.solvers.play_table import Build, Play, PlayTable
 
-# Straights, flushes and two pairs are plentiful, so those that lie far apart are not worth a look.
+# Straights, flushes and two pairs are plentiful, so those spread over more draws are left out.
 _MAX_SPAN = 20
 _SHORT_PLAY = 3
 _BRANCHES = 2
