@@ -92,7 +92,7 @@ const App = (() => {
     Local.choose({ mode, level, ...deal });
   }
 
-  /** Any other mode than ours is one of the retired same-device ones. @param {URLSearchParams} params */
+  /** An unknown mode is one of the retired same-device ones. @param {URLSearchParams} params */
   function linkedMode(params) {
     const mode = params.get("mode")?.toLowerCase();
     if (params.has("room")) return "online";

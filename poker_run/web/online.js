@@ -4,7 +4,8 @@
 /**
  * @typedef {{code: string, phase: string, mode: string, players: string[]}} RoomSummary
  * @typedef {{name: string | null, rooms: RoomSummary[]}} Profile
- * @typedef {Outcome & {id: number, mode: string, started_at: number, finished_at: number}} PastMatch
+ * @typedef {Outcome & {id: number, mode: string, started_at: number,
+ *   finished_at: number}} PastMatch
  * @typedef {{played: number, won: number, matches: PastMatch[], more: boolean}} MatchHistory
  */
 

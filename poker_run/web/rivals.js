@@ -5,7 +5,7 @@
  * @typedef {{round: number, points: number, result: string, bought: string[], sold: string[],
  *   plays: {type: string, points: number}[], moves?: string[]}} SeenRound
  * @typedef {{name: string, colour: number, you: boolean, rounds: SeenRound[], note?: Child,
- *   moving?: boolean}} Rival
+ *   moving?: boolean, ahead?: boolean}} Rival `ahead` if some of their rounds are still hidden
  */
 
 const Rivals = (() => {
@@ -23,7 +23,12 @@ const Rivals = (() => {
       h(
         "li",
         { key: rival.name, class: rival.moving && "moving" },
-        h("div.heading", null, tag(rival), h("b", null, Words.number(total(rival.rounds)))),
+        h(
+          "div.heading",
+          null,
+          tag(rival),
+          h("b", null, Words.number(total(rival.rounds)), rival.ahead && " + ?"),
+        ),
         h("div.quiet", null, rival.note),
       ),
     );
@@ -50,7 +55,7 @@ const Rivals = (() => {
       "div.story",
       { key: rival.name },
       tag(rival),
-      h("p", null, Words.plays(plays) || "No play yet"),
+      h("p", null, Words.plays(plays)),
       bought.length > 0 && h("p", null, `Bought ${bought.map(Words.modifier).join(", ")}`),
       sold.length > 0 && h("p", null, `Sold ${sold.map(Words.modifier).join(", ")}`),
       moves && h("pre.moves", null, moves.join("\n")),
@@ -79,17 +84,18 @@ const Rivals = (() => {
         rivals.map((rival) => cell(rival, round)),
       ),
     );
-    const told = rounds.filter((round) => rivals.some((r) => !r.you && r.rounds[round - 1]));
-    const stories = told.reverse().map((round, at) => {
-      const others = rivals.filter((rival) => !rival.you && rival.rounds[round - 1]);
-      return h(
+    const playersOf = (/** @type {number} */ round) =>
+      rivals.filter((rival) => !rival.you && rival.rounds[round - 1]?.plays.length);
+    const told = rounds.filter((round) => playersOf(round).length > 0);
+    const stories = told.reverse().map((round, at) =>
+      h(
         "details",
         // The key changes when a newer round arrives, which folds this one away.
         { key: `${round} ${at === 0}`, open: at === 0 },
         h("summary", null, `Round ${round}`),
-        others.map((rival) => story(rival, rival.rounds[round - 1])),
-      );
-    });
+        playersOf(round).map((rival) => story(rival, rival.rounds[round - 1])),
+      ),
+    );
     const table = h("table.race", null, h("thead", null, head), h("tbody", null, rows));
     return Dom.panel(title, table, hint && h("p.quiet", null, hint), stories);
   }

@@ -129,6 +129,7 @@ const Room = (() => {
       const remove = button("Remove", () => act("remove", { name }), { class: "slim danger" });
       return {
         ...{ name, you, colour: player.colour, rounds: player.rounds ?? [] },
+        ahead: (round ?? 0) > (player.rounds?.length ?? 0),
         moving: view.settings.mode !== "race" && view.to_move?.includes(seat),
         note: [[progress, you ? "you" : presence].filter(Boolean).join(" · "), mayRemove && remove],
       };

@@ -111,7 +111,8 @@ def connection_dropped(page):
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
-def test_the_back_off_while_the_server_is_down(site, new_page):
+def test_the_back_off_while_the_server_is_down_or_silent(site, new_page, monkeypatch):
+    monkeypatch.setattr("poker_run.server.api.PING_SECONDS", 1e9)
     ada = site.person("Ada")
     page = new_page(f"{site.url}/play/#room={ada.create()['code']}")
     expect(region(sign_in(page, "Ada"), "Players")).to_be_visible()
@@ -128,6 +129,8 @@ def test_the_back_off_while_the_server_is_down(site, new_page):
     expect(page.get_by_role("alert")).to_have_count(0)
     page.clock.run_for(1)
     expect(region(page, "Players")).to_contain_text("Hard Bot")
+    page.clock.run_for(25_000)
+    expect(page.get_by_role("alert")).to_have_text("Connection lost, retrying in 1 s.")
 
 
 def test_toasts_checking_in_and_remove(site, new_page, monkeypatch):
