@@ -1,0 +1,116 @@
+"""A report as JUnit XML, streamed so that its size does not matter."""
+
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from xml.sax.saxutils import escape, quoteattr
+
+from harness.execution.files import replacing
+from harness.presenting.evidence import explain, explain_result, summary, visible
+from harness.values.results import Observation, Result
+
+if TYPE_CHECKING:
+    from harness.judging.report import Report
+
+MAX_ITEMISED_RESULTS = 100  # Beyond this, CI readers are better off with one test per program.
+_SUITE_SIZE = 200
+
+
+class _Test(NamedTuple):
+    owner: str
+    name: str
+    outcome: str = ""  # "failure", "error", "skipped", or nothing for a pass.
+    kind: str = ""
+    message: str = ""
+    details: str = ""
+    output: str = ""
+
+
+def write_junit(report: "Report", path: Path) -> None:
+    totals: Counter[str] = Counter()
+    with tempfile.TemporaryFile() as body:
+        for name, tests in _suites(report):
+            counts = Counter(test.outcome for test in tests)
+            totals += counts
+            lines = [f"<testsuite name={_quoted(name)} {_tally(counts)}>", *map(_element, tests)]
+            body.write("\n".join([*lines, "</testsuite>\n"]).encode())
+        body.seek(0)
+        with replacing(Path(path)) as file:
+            file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+            file.write(f'<testsuites name="fixture-harness" {_tally(totals)}>\n'.encode())
+            shutil.copyfileobj(body, file)
+            file.write(b"</testsuites>\n")
+
+
+def _suites(report: "Report") -> Iterator[tuple[str, list[_Test]]]:
+    if report.job == "check" and len(report.results) <= MAX_ITEMISED_RESULTS:
+        suites: Iterable[tuple[str, list[_Test]]] = map(_itemised, report.results)
+    else:
+        suites = _by_target(report.results)
+    problems = [
+        _Test("harness", f"problem {number}", "error", "problem", problem, problem)
+        for number, problem in enumerate(report.problems, 1)
+    ]
+    return chain(suites, [("harness", problems)] if problems else [])
+
+
+def _itemised(result: Result) -> tuple[str, list[_Test]]:
+    """One test for each fixture, and one for the verdict, which the search may have decided."""
+    owner = f"{result.target}: {result.candidate}" if result.target else result.candidate
+    tests = [_fixture_test(owner, observation) for observation in result.observations]
+    return owner, [*tests, _verdict_test(owner, "(verdict)", result)]
+
+
+def _by_target(results: Iterable[Result]) -> Iterator[tuple[str, list[_Test]]]:
+    for target, group in groupby(results, lambda result: result.case or result.target or "harness"):
+        tests = (_verdict_test(target, each.role or each.candidate, each) for each in group)
+        while some := list(islice(tests, _SUITE_SIZE)):
+            yield target, some
+
+
+def _fixture_test(owner: str, seen: Observation) -> _Test:
+    if seen.passed:
+        return _Test(owner, seen.check, output="\n".join(seen.warnings))
+    if not seen.failed:
+        return _Test(owner, seen.check, "skipped", message=seen.cause)
+    message = seen.cause or "the answer is not the expected one"
+    return _Test(owner, seen.check, _outcome(seen.verdict), seen.verdict, message, explain(seen))
+
+
+def _verdict_test(owner: str, name: str, result: Result) -> _Test:
+    if result.passed:
+        return _Test(owner, name, output=result.output)
+    kind = "not-reproduced" if result.reproduced is False else result.verdict
+    outcome = _outcome(result.verdict)
+    return _Test(owner, name, outcome, kind, summary(result), explain_result(result), result.output)
+
+
+def _outcome(verdict: str) -> str:
+    return "error" if verdict == "harness-error" else "failure"
+
+
+def _tally(counts: Counter[str]) -> str:
+    return (
+        f'tests="{counts.total()}" failures="{counts["failure"]}" errors="{counts["error"]}" '
+        f'skipped="{counts["skipped"]}" time="0"'
+    )
+
+
+def _element(test: _Test) -> str:
+    inner = ""
+    if test.outcome:
+        kind = f" type={_quoted(test.kind)}" if test.kind else ""
+        opening = f"{test.outcome}{kind} message={_quoted(test.message)}"
+        inner = f"<{opening}>{escape(visible(test.details))}</{test.outcome}>"
+    if test.output:
+        inner += f"<system-out>{escape(visible(test.output))}</system-out>"
+    names = f"classname={_quoted(test.owner)} name={_quoted(test.name)}"
+    return f'  <testcase {names} time="0">{inner}</testcase>'
+
+
+def _quoted(text: str) -> str:
+    return quoteattr(visible(text))
