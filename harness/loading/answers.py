@@ -9,6 +9,7 @@ from harness.loading.selfcheck import checks_itself
 from harness.loading.text import encoding_of
 
 MAX_OPEN_FILES = 5000
+PROGRAM_MARK = b"# Written by fixture-harness."  # Starts a bundle's programs, which hold fixtures.
 _HEAD = 1 << 16
 _CODE = (".py", ".so", ".pyd")
 _CLOSED_FOLDERS = ("__pycache__", "node_modules")
@@ -30,7 +31,7 @@ def holds_answers(path: Path) -> bool:
     except OSError:
         return False
     if path.suffix == ".py":
-        return checks_itself(head)
+        return checks_itself(head) or head.startswith(PROGRAM_MARK)
     if path.suffix in (".js", ".mjs", ".cjs", ".so", ".pyd"):
         return False
     return bool(_ANSWERS.search(head.decode(encoding_of(head), "ignore")))

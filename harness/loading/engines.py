@@ -1,6 +1,6 @@
 """Engine folders and the cases in them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,6 +36,22 @@ def case_files(folder: Path) -> list[Path]:
     below = sorted(folder.glob(f"*/{CASE_FILE}"), key=lambda path: path.parent.name)
     own = [path for path in below if not path.with_name(MANIFEST).exists()]
     return [path for path in (folder / CASE_FILE, *own) if path.is_file()]
+
+
+def case_digest(
+    engine: Engine,
+    about: Mapping[str, Any],
+    fixtures: tuple[Fixture, ...],
+    implementations: Iterable[Implementation],
+) -> str:
+    return digest(
+        {
+            "about": about,
+            "contract": engine.manifest["contract"],
+            "fixtures": fixtures_digest(engine.calling, fixtures),
+            "implementations": {each.role: each.program.sha256 for each in implementations},
+        }
+    )
 
 
 class _EngineLoader:
@@ -150,15 +166,8 @@ class _EngineLoader:
         ]
         apart = ("$schema", "format", "fixtures", "variants", "implementations")
         about = {key: value for key, value in data.items() if key not in apart}
-        sealed = {
-            "about": about,
-            "contract": self._manifest["contract"],
-            "fixtures": fixtures_digest(engine.calling, tuple(fixtures)),
-            "implementations": {each.role: each.program.sha256 for each in implementations},
-        }
-        return Case(
-            data["id"], file, about, tuple(fixtures), tuple(implementations), digest(sealed)
-        )
+        sealed = case_digest(engine, about, tuple(fixtures), implementations)
+        return Case(data["id"], file, about, tuple(fixtures), tuple(implementations), sealed)
 
     def _implementation(
         self, role: str, entry: Mapping[str, Any], file: Path, checks: set[str]
