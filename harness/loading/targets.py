@@ -79,6 +79,17 @@ def all_targets(specs: Iterable[str | Path]) -> list[Target]:
     return [target for spec in places for target in find_targets(spec)]
 
 
+def all_cases(specs: Iterable[str | Path]) -> list[Target]:
+    """Each case of `all_targets`, once. An engine without cases stands for itself."""
+    found: dict[Path, Target] = {}
+    for target in all_targets(specs):
+        engine = target.engine
+        cases = [target.case] if target.case else engine.cases
+        for each in [case_target(engine, case) for case in cases] or [target]:
+            found.setdefault(each.case.path if each.case else engine.folder, each)
+    return list(found.values())
+
+
 def _at(folder: Path, *, case: bool) -> Target:
     folder = folder.resolve()
     home = folder if (folder / MANIFEST).is_file() else folder.parent
