@@ -13,7 +13,7 @@ class Race:
     def __init__(self, table: dict[str, Any]) -> None:
         self.small: int = table["from"]
         self.large: int = table["to"]
-        self.players: list[Player] = table["players"]
+        self.players: list[Player] = [{"cards": [], **player} for player in table["players"]]
         self.rules = set(table.get("rules", {}).values())
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The tables that candidates are asked about, and all the small ones in order of size."""
+"""All small tables, in order of size."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -15,13 +15,6 @@ RULE_CHOICES: list[dict[str, str]] = [
     {"method": "round-up"},
 ]
 _SMALL, _LARGE = 25, 100
-
-
-def covers(table: dict[str, Any]) -> bool:
-    """The reference forgives a missing `cards` and 100.0 for 100; a candidate need not."""
-    players = table["players"]
-    amounts = table["from"], table["to"], *(player["stack"] for player in players)
-    return all("cards" in player for player in players) and all(type(n) is int for n in amounts)
 
 
 def seat_name(seat: int) -> str:

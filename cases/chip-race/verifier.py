@@ -50,6 +50,7 @@ def _differences(actual: Any, due: Json, path: str = "") -> Iterator[str]:
 
 def outcome(table: Json) -> Json:
     """What the contract makes of a table."""
+    table = table | {"players": [{"cards": [], **player} for player in table["players"]]}
     if reason := next(_objections(table), None):
         return {"refused": reason}
     large, players, rules = table["to"], table["players"], table.get("rules", {})

@@ -317,9 +317,7 @@ def _card(card: str, *, best: bool) -> str:
 def main(argv: Sequence[str] | None = None) -> int:
     from harness import api
     from harness.execution.files import write_atomically
-    from harness.loading.fixtures import FixtureReader
     from harness.loading.jsonfile import read_json
-    from harness.loading.targets import find_target
     from harness.presenting.text import inert
     from harness.values.errors import HarnessError, InputError
 
@@ -329,13 +327,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--force", action="store_true", help="replace PAGE.html if it exists")
     given = parser.parse_args(argv)
     try:
-        target, table = find_target(_HERE), read_json(given.table)
-        FixtureReader(target.engine).require("input", table, given.table)
+        table = read_json(given.table)
         if given.page.exists() and given.page.samefile(given.table):
             raise InputError(f"{given.page}: that is the table; name another file for the page")
         if given.page.is_file() and not given.force:
             raise InputError(f"{given.page}: already exists; --force replaces it")
-        answer = api.run(target, table)
+        answer = api.run(_HERE, table, name=str(given.table))
         write_atomically(given.page, page_for(table, answer))
     except (InputError, HarnessError, OSError) as error:
         cause = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
