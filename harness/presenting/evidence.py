@@ -1,25 +1,21 @@
 """A result's evidence as plain text, for reports and test runners."""
 
 import json
-import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-from harness.values.compare import differences
+from harness.presenting.text import counted, inert
 from harness.values.results import Counterexample, Observation, Result
 
 MAX_VALUE_CHARACTERS = 2000
 MAX_FAILURES_SHOWN = 10
-# Controls, marks that reorder text, and what XML or UTF-8 cannot hold.
-_HIDDEN = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
 def visible(text: str) -> str:
-    """Text with everything that a reader could act on spelt as an escape, such as `\\x1b`."""
-    return _HIDDEN.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+    """Text with all that a terminal would act on, or that XML cannot hold, spelt out."""
+    safe = inert(text.replace("\r\n", "\n"))
+    return safe if safe.isascii() else safe.translate(_NOT_IN_XML)
 
 
 def shown(value: Any, limit: int = MAX_VALUE_CHARACTERS) -> str:
@@ -33,21 +29,14 @@ def answered(finding: Observation | Counterexample) -> bool:
 
 def facts(finding: Observation | Counterexample) -> Iterator[tuple[str, str]]:
     """What went wrong on one input, as labelled texts."""
-    expected: str | None = shown(finding.expected)
-    if isinstance(finding, Counterexample) and finding.raises:
-        expected = f"raises {finding.raises}"
-    elif isinstance(finding, Counterexample) and not finding.has_expected:
-        expected = None
-    yield "input", shown(finding.input)
+    if finding.input is not None or isinstance(finding, Counterexample):
+        yield "input", shown(finding.input)
     if answered(finding):
         yield "actual", shown(finding.actual)
-    if expected:
-        yield "expected", expected
+    if isinstance(finding, Observation) or finding.has_expected:
+        yield "expected", shown(finding.expected)
     if finding.cause:
         yield "cause", finding.cause
-    elif isinstance(finding.expected, list | dict) and answered(finding):
-        for difference in islice(differences(finding.actual, finding.expected), 5):
-            yield "difference", difference
     if isinstance(finding, Counterexample):
         for name, statement in finding.invariants.items():
             yield "breaks", f"{name}: {statement}"
@@ -61,16 +50,22 @@ def heading(found: Counterexample) -> str:
     return "Shortest counterexample" if found.shortest else "Counterexample"
 
 
+def failures(result: Result) -> list[Observation]:
+    """The failed observations, unless the program never ran and they would all say so."""
+    ran = result.verdict not in ("load-error", "harness-error")
+    return [each for each in result.observations if each.failed][: None if ran else 1]
+
+
+def tally(result: Result) -> str:
+    seen = result.observations
+    failed, passed = sum(each.failed for each in seen), sum(each.passed for each in seen)
+    outcome = f"fails {failed:,}" if failed else f"passes {passed:,}"
+    return f"{outcome} of {counted(len(seen), 'fixture')}"
+
+
 def summary(result: Result) -> str:
     """Why a result is what it is, in one line."""
-    failed = [observation for observation in result.observations if observation.failed]
-    if result.cause:
-        return result.cause.partition("\n")[0]
-    if failed:
-        return f"fails {len(failed):,} of {len(result.observations):,} fixtures"
-    if result.counterexample and not result.counterexample.advisory:
-        return f"fails on {shown(result.counterexample.input, 80)}"
-    return f"passes {sum(observation.passed for observation in result.observations):,} fixtures"
+    return result.cause.partition("\n")[0] or tally(result)
 
 
 def explain(finding: Observation | Counterexample) -> str:
@@ -80,7 +75,7 @@ def explain(finding: Observation | Counterexample) -> str:
 
 
 def explain_result(result: Result) -> str:
-    failed = [observation for observation in result.observations if observation.failed]
+    failed = failures(result)
     parts = [f"{result.verdict}: {result.cause or summary(result)}", *result.notes]
     parts += [f"Fixture {each.check}\n{explain(each)}" for each in failed[:MAX_FAILURES_SHOWN]]
     if len(failed) > MAX_FAILURES_SHOWN:

@@ -4,15 +4,14 @@ import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
+from typing import IO
 
 from harness.execution.files import replacing
-from harness.presenting.evidence import MAX_FAILURES_SHOWN, summary, visible
+from harness.judging.report import Report
+from harness.presenting.evidence import MAX_FAILURES_SHOWN, failures, summary, visible
 from harness.presenting.pages import render
+from harness.presenting.terminal import stages
 from harness.values.results import Result
-
-if TYPE_CHECKING:
-    from harness.judging.report import Report
 
 MAX_ROWS = 200  # Of failing results, and again of passing ones. The others get one line each.
 MAX_COLUMNS = 48
@@ -27,6 +26,7 @@ class _Row:
     summary: str
     verdicts: dict[str, str]
     failures: int
+    stages: list[str]
     warnings: list[str]
 
 
@@ -55,7 +55,7 @@ class _Grid:
         return [check for check in checks if check in failed][:MAX_COLUMNS]
 
 
-def write_html(report: "Report", path: Path) -> None:
+def write_html(report: Report, path: Path) -> None:
     grids: dict[str, _Grid] = {}
     counts = {False: 0, True: 0}
     with _spool() as failing, _spool() as passing:
@@ -80,7 +80,7 @@ def write_html(report: "Report", path: Path) -> None:
 
 def _row(number: int, result: Result) -> _Row:
     seen = result.observations
-    failed = [each for each in seen if each.failed]
+    failed = failures(result)
     warnings = [f"{each.check}: {warning}" for each in seen for warning in each.warnings]
     return _Row(
         number,
@@ -88,6 +88,7 @@ def _row(number: int, result: Result) -> _Row:
         summary(result),
         {each.check: each.verdict for each in seen},
         len(failed),
+        list(stages(result)),
         warnings[:MAX_FAILURES_SHOWN],
     )
 

@@ -6,15 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from xml.sax.saxutils import escape, quoteattr
 
 from harness.execution.files import replacing
+from harness.judging.report import Report
 from harness.presenting.evidence import explain, explain_result, summary, visible
 from harness.values.results import Observation, Result
-
-if TYPE_CHECKING:
-    from harness.judging.report import Report
 
 MAX_ITEMISED_RESULTS = 100  # Beyond this, CI readers are better off with one test per program.
 _SUITE_SIZE = 200
@@ -30,7 +28,7 @@ class _Test(NamedTuple):
     output: str = ""
 
 
-def write_junit(report: "Report", path: Path) -> None:
+def write_junit(report: Report, path: Path) -> None:
     totals: Counter[str] = Counter()
     with tempfile.TemporaryFile() as body:
         for name, tests in _suites(report):
@@ -46,7 +44,7 @@ def write_junit(report: "Report", path: Path) -> None:
             file.write(b"</testsuites>\n")
 
 
-def _suites(report: "Report") -> Iterator[tuple[str, list[_Test]]]:
+def _suites(report: Report) -> Iterator[tuple[str, list[_Test]]]:
     if report.job == "check" and len(report.results) <= MAX_ITEMISED_RESULTS:
         suites: Iterable[tuple[str, list[_Test]]] = map(_itemised, report.results)
     else:

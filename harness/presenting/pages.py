@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from harness.presenting import evidence
+from harness.presenting.text import counted
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -32,7 +33,7 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     script = (_TEMPLATES / "filter.js").read_text("utf-8")
-    environment.filters |= {"shown": evidence.shown, "counted": _counted}
+    environment.filters |= {"shown": evidence.shown, "counted": counted}
     environment.globals |= {
         "evidence": evidence,
         "style": Markup((_TEMPLATES / "style.css").read_text("utf-8")),
@@ -44,7 +45,3 @@ def _environment() -> Environment:
 
 def _visible(value: object) -> object:
     return evidence.visible(value) if type(value) is str else value
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,158 @@
+"""One pytest test for each fixture, plus stability and the search. Load it with `-p`."""
+
+import shlex
+from collections.abc import Generator, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from harness import api
+from harness.loading.programs import expand_candidates, split_function
+from harness.presenting.evidence import explain, heading, visible
+from harness.values.errors import HarnessError, InputError
+from harness.values.model import Target
+from harness.values.options import Options
+from harness.values.results import Result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("fixture-harness")
+    group.addoption(
+        "--harness",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("TARGET", "CANDIDATE"),
+        help="test a candidate against an engine or a case; may be repeated",
+    )
+    group.addoption("--harness-seed", type=int, default=0, help="the search's seed")
+    parser.addini("harness", "lines of TARGET CANDIDATE, as for --harness", type="linelist")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(
+    collector: pytest.Collector,
+) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
+    report = yield
+    if isinstance(collector, pytest.Session):
+        try:
+            report.result += _checks(collector)
+        except InputError as error:
+            raise pytest.UsageError(visible(str(error))) from None
+    return report
+
+
+def _checks(session: pytest.Session) -> Iterator["_Check"]:
+    config = session.config
+    base, pairs = config.invocation_params.dir, config.getoption("harness")
+    # The configured checks belong to a whole run, and not to one of the files that a user names.
+    if not pairs and config.args_source is not pytest.Config.ArgsSource.ARGS:
+        base = config.inipath.parent if config.inipath else base
+        pairs = list(map(_pair, config.getini("harness")))
+    for name, candidate in pairs:
+        target = api.load(base / name if (base / name).exists() else name)
+        for spec in expand_candidates([base / candidate]):
+            path = Path(split_function(spec)[0])
+            label = visible(f"{spec.removeprefix(str(base / '_')[:-1])}::{target.name}")
+            yield _Check.from_parent(
+                session, name=label, nodeid=label, path=path, target=target, candidate=spec
+            )
+
+
+def _pair(line: str) -> list[str]:
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        words = []
+    if len(words) != 2:
+        raise InputError(f"the harness setting: expected TARGET CANDIDATE, but found {line!r}")
+    return words
+
+
+class _Check(pytest.Collector):
+    """One candidate and one target. Their tests share one run."""
+
+    def __init__(self, *, target: Target, candidate: str, **node: Any) -> None:
+        super().__init__(**node)
+        self._target, self._candidate = target, candidate
+
+    def collect(self) -> Iterator[pytest.Item]:
+        for index, fixture in enumerate(self._target.fixtures):
+            yield _Fixture.from_parent(self, name=f"fixture[{visible(fixture.check)}]", index=index)
+        yield _Stability.from_parent(self, name="stability")
+        yield _Search.from_parent(self, name="search")
+
+    @cached_property
+    def result(self) -> Result:
+        selected = [item for item in self.session.items if item.parent is self]
+        options = Options(
+            quick=all(isinstance(item, _Fixture) for item in selected),
+            max_timeouts=len(self._target.fixtures) + 1,  # Each test gets its own verdict.
+            seed=self.config.getoption("harness_seed"),
+        )
+        return api.check(self._target, self._candidate, options=options).results[0]
+
+
+class _Test(pytest.Item):
+    @property
+    def result(self) -> Result:
+        check: Any = self.parent
+        try:
+            result: Result = check.result
+        except (InputError, HarnessError) as error:
+            raise pytest.fail.Exception(visible(str(error)), pytrace=False) from None
+        if result.verdict == "harness-error":
+            self.fail("the candidate could not be judged", result.cause)
+        return result
+
+    def setup(self) -> None:
+        """A fault of the harness or the engine is then an error, and not a failure."""
+        if output := self.result.output:
+            self.add_report_section("setup", "stdout", visible(output))
+
+    def fail(self, summary: str, details: str) -> None:
+        pytest.fail(visible(f"{summary}\n{details}"), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.nodeid.partition("::")[2]
+
+
+class _Fixture(_Test):
+    def __init__(self, *, index: int, **node: Any) -> None:
+        super().__init__(**node)
+        self._index = index
+
+    def runtest(self) -> None:
+        seen = self.result.observations[self._index]
+        if seen.failed:
+            self.fail(f"{seen.verdict}: {seen.cause}", explain(seen))
+        if not seen.passed:
+            pytest.skip(visible(seen.cause))
+        for warning in seen.warnings:
+            self.warn(UserWarning(visible(warning)))
+
+
+class _Stability(_Test):
+    def runtest(self) -> None:
+        if self.result.verdict == "unstable":
+            self.fail("unstable", self.result.cause)
+        if self.result.stability is None:
+            pytest.skip("the fixtures must pass first")
+
+
+class _Search(_Test):
+    def runtest(self) -> None:
+        found = self.result.counterexample
+        if found and not found.advisory:
+            self.fail(f"{heading(found)}: {found.cause}", explain(found))
+        if found:
+            self.warn(UserWarning(visible(f"{heading(found)}\n{explain(found)}")))
+        if self.result.search is None:
+            verdict = self.result.verdict
+            pytest.skip(
+                "the engine has no reference or invariants to search with"
+                if verdict == "pass"
+                else f"there was no search, as the verdict is {verdict}"
+            )

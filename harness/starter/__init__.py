@@ -1,0 +1,1 @@
+"""`harness init`: a new engine, from an example or from a user's own function."""
