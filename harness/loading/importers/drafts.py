@@ -1,13 +1,14 @@
 """What an importer is given, and what it yields.
 
 An importer is a module with `recognises(source) -> bool` and `read(source) -> Iterator[Finding]`.
-It runs nothing and writes nothing. It raises InputError if the source as a whole is unusable.
+It writes nothing, and runs a stranger's code only through `Source.run_confined`. It raises
+InputError if the source as a whole is unusable.
 """
 
 import gzip
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -15,14 +16,23 @@ from pathlib import Path
 from typing import Any
 
 from harness.loading.engines import CASE_FILE, MANIFEST
-from harness.loading.jsonfile import dump_json
+from harness.loading.jsonfile import dump_json, parse_json
 from harness.loading.schemas import FORMAT
 from harness.loading.text import decode, read_bytes, read_stream
 from harness.values.canonical import sha256
 from harness.values.errors import InputError
 
+NO_LICENCE = "not stated by the source"
 _MAX_NAME = 80
 _DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d|node_modules)(\..*)?", re.IGNORECASE)
+
+
+class Unanswered(Exception):
+    """A confined program hung, crashed or raised. The message says which."""
+
+
+def _run_nothing(file: Path, value: Any) -> Any:
+    raise Unanswered("no program may run here")
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,8 @@ class Source:
     """The file or folder to import. It is read once, however many importers look at it."""
 
     path: Path
+    # Calls a Python file's `solve` on a JSON value in a confined child, or raises Unanswered.
+    run_confined: Callable[[Path, Any], Any] = _run_nothing
 
     @cached_property
     def content(self) -> bytes:
@@ -97,6 +109,41 @@ def safe_name(name: str) -> str:
     if not safe or len(safe.encode()) > _MAX_NAME or _DEVICES.fullmatch(safe):
         return f"_{safe[:16]}-{sha256(name.encode(errors='replace'))[:8]}"
     return safe
+
+
+def read_inside(folder: Path, name: str) -> bytes:
+    """A file of a stranger's checkout, whose links must not bring in the user's own files."""
+    path = folder / name
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file")
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(f"{path}: a link that leads out of {folder}")
+    return read_bytes(path)
+
+
+def text_inside(folder: Path, name: str) -> str:
+    return with_line_feeds(decode(read_inside(folder, name), str(folder / name)))
+
+
+def licence_in(folder: Path) -> str:
+    """The name and copyright line of a checkout's licence."""
+    try:
+        text = text_inside(folder, "LICENSE")
+    except InputError:
+        return NO_LICENCE
+    is_mit = "Permission is hereby granted, free of charge" in text
+    holder = re.findall(r"^Copyright.*", text, re.MULTILINE)[:1]
+    return "; ".join(["MIT" if is_mit else "see the source's LICENSE file", *holder])
+
+
+def json_lines(text: str) -> Iterator[tuple[int, Any]]:
+    """Each line's number and value; for a malformed line, the InputError in its place."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                yield number, parse_json(line.lstrip("\ufeff"), "it")
+            except InputError as error:
+                yield number, InputError(re.sub(r"^it: (line 1, )?", "", str(error)))
 
 
 def with_line_feeds(text: str) -> str:

@@ -1,0 +1,70 @@
+"""`harness import`."""
+
+import os
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterator
+
+import click
+
+from harness.cli import common
+from harness.importing import ImportReport, import_cases
+from harness.presenting.progress import ProgressDisplay
+from harness.presenting.text import counted, inert
+from harness.values.options import Options
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(readable=False))
+@click.option("--into", required=True, metavar="DIR", help="Where the engine folders go.")
+@click.option("--replace", is_flag=True, help="Move folders that differ to a backup first.")
+@common.run_options
+def command(path: str, into: str, replace: bool, options: Options, as_json: bool) -> None:
+    """Turn cases in another format into engine folders.
+
+    PATH is a saved Failure Map page, a bundle from `harness export`, a checkout of QuixBugs,
+    HumanEval or HumanEvalFix tasks, Exercism's canonical data, or a JSON, JSON Lines or CSV file
+    of inputs and expected answers. The format is detected.
+
+    \b
+    Examples:
+      harness import page.html --into imported
+      harness import HumanEval.jsonl.gz --into tasks
+    """
+    with ProgressDisplay() as progress:
+        report = import_cases(path, into, replace=replace, options=options, progress=progress)
+    if as_json:
+        common.print_json(report.to_json())
+    else:
+        for line in _described(report):
+            click.echo(inert(line, one_line=True))
+    if any(engine.state == "kept" for engine in report.engines):
+        sys.exit(2)
+    common.finish(report.passed)
+
+
+def _described(report: ImportReport) -> Iterator[str]:
+    yield from report.notes
+    if report.omitted:
+        yield f"Left out ({len(report.omitted):,}):"
+        yield from (f"  {each.what}: {each.reason}" for each in report.omitted)
+    yield from (f"FAILED: {problem}" for problem in report.problems)
+    if not (engines := report.engines):
+        return
+    home = os.path.commonpath([engine.folder for engine in engines]) or "."
+    fixtures = counted(sum(engine.fixtures for engine in engines), "fixture")
+    states = ", ".join(f"{n:,} {state}" for state, n in Counter(e.state for e in engines).items())
+    yield f"{home}: {counted(len(engines), 'engine')} with {fixtures} ({report.kind}; {states})"
+    yield ""
+    yield "Next:"
+    if any(engine.roles for engine in engines):
+        yield f"  harness reproduce {_word(home)}"
+    first = engines[0]
+    yield f"  harness check {_word(first.folder)} FILE.py    # FILE.py defines {first.function}"
+    if report.kind == "humaneval":
+        yield f"  harness check {_word(home)} --samples samples.jsonl"
+
+
+def _word(path: str) -> str:
+    return shlex.quote(os.path.join(".", path) if path.startswith("-") else path)

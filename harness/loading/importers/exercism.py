@@ -1,0 +1,124 @@
+"""Exercism's canonical-data.json: one file, an exercise's folder, or the whole specification."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from harness.loading.importers.drafts import (
+    NO_LICENCE,
+    Draft,
+    Finding,
+    Omission,
+    Source,
+    documents,
+    licence_in,
+    text_inside,
+)
+from harness.loading.jsonfile import parse_json
+from harness.values.errors import InputError
+
+_DATA = "canonical-data.json"
+
+
+def recognises(source: Source) -> bool:
+    if source.path.is_dir():
+        return any((folder / _DATA).is_file() for folder in _exercises(source.path))
+    keys = ("exercise", "cases", "property")
+    return all(re.search(rf'"{key}"\s*:', source.glimpse) for key in keys)
+
+
+def read(source: Source) -> Iterator[Finding]:
+    if not source.path.is_dir():
+        yield from _exercise(parse_json(source.text, str(source.path)), source.path)
+        return
+    for folder in _exercises(source.path):
+        file = folder / _DATA
+        try:
+            if not file.exists():
+                raise InputError(f"it has no {_DATA}")
+            text = text_inside(source.path, str(file.relative_to(source.path)))
+            yield from _exercise(parse_json(text, str(file)), file)
+        except InputError as error:
+            yield Omission(f"exercism/{folder.name}", str(error))
+
+
+def _exercises(root: Path) -> list[Path]:
+    if (root / _DATA).is_file():
+        return [root]
+    home = root / "exercises" if (root / "exercises").is_dir() else root
+    return sorted(path for path in home.glob("[!.]*") if path.is_dir())
+
+
+def _exercise(data: Any, file: Path) -> Iterator[Finding]:
+    match data:
+        case {"exercise": str(slug), "cases": list(cases)}:
+            name = f"exercism/{slug}"
+        case _:
+            raise InputError(f'{file}: expected an object with "exercise" and an array of "cases"')
+    tests = list(_leaves(cases, ()))
+    replaced = {str(test["reimplements"]) for _, test in tests if "reimplements" in test}
+    fixtures: dict[str, dict[str, Any]] = {}
+    for described, test in tests:
+        if str(test.get("uuid")) in replaced:
+            continue  # The specification keeps a corrected test beside its correction.
+        if fixture := _fixture(test):
+            key = described if described and described not in fixtures else None
+            fixtures[key or f"{described} ({len(fixtures)})"] = fixture
+        else:
+            yield Omission(f"{name}, {described}", 'it lacks "property", "input" or "expected"')
+    if not fixtures:
+        raise InputError(f"{file}: holds no test")
+    yield Draft(("exercism", slug), _documents(name, fixtures, file))
+
+
+def _leaves(cases: list[Any], above: tuple[str, ...]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each test, named by its own description and those of its groups."""
+    for entry in cases:
+        test = entry if isinstance(entry, dict) else {}
+        path = (*above, str(test["description"])) if "description" in test else above
+        if isinstance(test.get("cases"), list):
+            yield from _leaves(test["cases"], path)
+        else:
+            yield " / ".join(path), test
+
+
+def _fixture(test: dict[str, Any]) -> dict[str, Any] | None:
+    match test:
+        case {"property": str(name), "input": given, "expected": expected} if name:
+            is_error = isinstance(expected, dict) and list(expected) == ["error"]
+            return {
+                "function": re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower(),
+                "input": list(given.values()) if isinstance(given, dict) else [given],
+                **({"raises": "ValueError"} if is_error else {"expected": expected}),
+            }
+    return None
+
+
+def _documents(name: str, fixtures: dict[str, dict[str, Any]], file: Path) -> dict[str, bytes]:
+    function = next(iter(fixtures.values()))["function"]
+    entries = [{"id": key, **fixture} for key, fixture in fixtures.items()]
+    for entry in entries:
+        if entry["function"] == function:
+            del entry["function"]
+    folder = file.absolute().parent
+    in_checkout = folder.parent.name == "exercises"
+    engine = {
+        "name": name,
+        "contract": _instructions(folder) or f"The exercise {name}.",
+        "calling": {"function": function, "arguments": True},
+        "compare": {"numbers": "value"},
+    }
+    provenance = {
+        "source": "Exercism (exercism/problem-specifications)",
+        "licence": licence_in(folder.parents[1]) if in_checkout else NO_LICENCE,
+    }
+    case = {"id": name, "family": name, "provenance": provenance, "fixtures": entries}
+    return documents(engine, case)
+
+
+def _instructions(folder: Path) -> str:
+    for name in ("instructions.md", "description.md"):
+        if (folder / name).is_file():
+            return text_inside(folder, name).strip()
+    return ""

@@ -1,0 +1,45 @@
+"""The table of importers, and the choice among them."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from harness.loading.engines import MANIFEST
+from harness.loading.importers import bundle, exercism, humaneval, page, plain, quixbugs
+from harness.loading.importers.drafts import Finding, Source
+from harness.values.errors import InputError
+
+
+class Importer(Protocol):
+    def recognises(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Iterator[Finding]: ...
+
+
+# The first that recognises a source reads it, so the most general comes last.
+IMPORTERS: dict[str, Importer] = {
+    "bundle": bundle,
+    "failure-map": page,
+    "quixbugs": quixbugs,
+    "humaneval": humaneval,
+    "exercism": exercism,
+    "fixtures": plain,
+}
+
+
+def detect(source: Source) -> str:
+    """The name of a source's format."""
+    for name, importer in IMPORTERS.items():
+        if importer.recognises(source):
+            return name
+    if (source.path / MANIFEST).is_file():
+        cause = "it is an engine already, which `harness check` takes as it is"
+    elif source.path.is_dir():
+        cause = "expected a checkout of QuixBugs or of Exercism's specifications, or a bundle"
+    elif not source.glimpse.strip():
+        cause = "it is empty"
+    else:
+        cause = (
+            "expected a saved Failure Map page, HumanEval tasks, a canonical-data.json, a bundle, "
+            'or JSON, JSON Lines or CSV with an "expected" field'
+        )
+    raise InputError(f"{source.path}: not in a format that can be imported: {cause}")
