@@ -29,7 +29,8 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES, nesting: int = MAX_NESTIN
     return parse_json(read_text(path, limit), str(path), nesting)
 
 
-def parse_json(text: str, name: str, nesting: int = MAX_NESTING) -> Any:
+def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, lenient: bool = False) -> Any:
+    """`lenient` reads NaN and Infinity as null, for files whose numbers are not used."""
     if deeper_than(text.encode(errors="replace"), nesting):
         raise InputError(f"{name}: nested more deeply than the limit of {nesting} levels")
     faults: list[_Fault] = []
@@ -59,7 +60,7 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING) -> Any:
             object_pairs_hook=unique,
             parse_float=real,
             parse_int=whole,
-            parse_constant=lambda word: fault(f"{word} is not a JSON number"),
+            parse_constant=lambda word: None if lenient else fault(f"{word} is not a JSON number"),
         )
     except json.JSONDecodeError as error:
         raise InputError(f"{name}: {_explain(error)}") from None

@@ -101,16 +101,21 @@ def _at(folder: Path, *, case: bool) -> Target:
     return case_target(engine, next(c for c in engine.cases if c.path.parent == folder))
 
 
-def _named(name: str) -> Target:
-    known = []
+def known_names() -> Iterator[tuple[str, Path]]:
+    """Each engine's name and each case's id, with the file that gives it."""
     for library in libraries():
         for folder in engine_folders(library):
             for file in (folder / MANIFEST, *case_files(folder)):
-                data, is_case = read_json(file), file.name == CASE_FILE
-                given = data.get("id" if is_case else "name") if isinstance(data, dict) else None
-                if str(given).lower() == name.lower():
-                    return _at(file.parent, case=is_case)
-                known.append(str(given))
+                data, key = read_json(file), "id" if file.name == CASE_FILE else "name"
+                yield str(data.get(key) if isinstance(data, dict) else None), file
+
+
+def _named(name: str) -> Target:
+    known = []
+    for given, file in known_names():
+        if given.lower() == name.lower():
+            return _at(file.parent, case=file.name == CASE_FILE)
+        known.append(given)
     if os.path.isdir(name):
         raise InputError(f"{name}: holds no {MANIFEST}; `harness init` writes one")
     by_lower = {each.lower(): each for each in known}

@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from harness.values.errors import InputError
 from harness.values.model import Limits
@@ -12,6 +13,8 @@ MAX_JOBS = 256
 MAX_EXAMPLES = 100_000
 MAX_TIME_LIMIT = 86_400
 MEMORY_LIMITS = range(32, (1 << 24) + 1)
+_JUDGING = """time_limit memory_limit optimize quick max_timeouts seed examples strict_search
+search_samples exhaustive"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +37,7 @@ class Options:
     seed: int = 0
     examples: int | None = None
     strict_search: bool = False
+    search_samples: bool = False
     exhaustive: int | None = None
     scheduler: str | None = None
 
@@ -67,3 +71,16 @@ class Options:
             memory_mib=self.memory_limit or declared.memory_mib,
             load_seconds=max(cpu, declared.load_seconds),
         )
+
+    def generous(self, declared: Limits) -> Limits:
+        """For a reference: limits that the user may raise, but not lower."""
+        chosen = self.limits(declared)
+        return replace(
+            chosen,
+            cpu_seconds=max(chosen.cpu_seconds, declared.cpu_seconds),
+            memory_mib=max(chosen.memory_mib, declared.memory_mib),
+        )
+
+    def judging(self) -> dict[str, Any]:
+        """The options that can change a result, as records and the cache hold them."""
+        return {name: getattr(self, name) for name in _JUDGING.split()}

@@ -22,6 +22,10 @@ _STRIDES = 8
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
 
 
+def _first_paragraph(text: str) -> str:
+    return " ".join(text.split("\n\n")[0].split())
+
+
 class Hooks:
     def __init__(self, engine: dict[str, Any], calling: dict[str, Any]) -> None:
         self._folder, self._manifest = engine["folder"], engine["manifest"]
@@ -70,6 +74,9 @@ class Hooks:
 
     def covers(self, inputs: list[Any]) -> list[bool]:
         return [bool(self._covers(self._decode(value))) for value in inputs]
+
+    def describe_covers(self) -> str:
+        return _first_paragraph(self._named(self._manifest["covers"]).__doc__ or "")
 
     def draw(self, seed: int, count: int) -> list[Any]:
         from .drawing import draw, from_schema
@@ -136,7 +143,7 @@ class Hooks:
 
     def statements(self) -> dict[str, str]:
         return {
-            name: " ".join((function.__doc__ or name).split("\n\n")[0].split())
+            name: _first_paragraph(function.__doc__ or name)
             for name, function in self._invariants.items()
         }
 

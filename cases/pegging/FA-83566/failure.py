@@ -1,0 +1,26 @@
+"""The failure: short windows are tried first, and the first run found is paid."""
+
+ORDER = "A23456789TJQK"
+
+
+def run_points(ranks):
+    for length in range(3, len(ranks) + 1):
+        window = set(ranks[-length:])
+        if len(window) == length and max(window) - min(window) == length - 1:
+            return length
+    return 0
+
+
+def solve(play):
+    pile, card = play
+    ranks = [ORDER.index(played[0]) + 1 for played in [*pile, card]]
+    count = sum(min(rank, 10) for rank in ranks)
+    if count > 31:
+        return "illegal"
+    alike = 1
+    while alike < len(ranks) and ranks[-1 - alike] == ranks[-1]:
+        alike += 1
+    points = alike * (alike - 1) + run_points(ranks)
+    if count in (15, 31):
+        points += 2
+    return [points, count]

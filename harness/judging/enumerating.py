@@ -1,0 +1,57 @@
+"""An engine's enumerated inputs, in chunks that a candidate answers with one fingerprint."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from harness.execution.worker import Worker
+from harness.judging.oracle import Oracle, Probe
+from harness.values.results import Counterexample
+
+_CHUNK = 2048
+
+
+@dataclass
+class Chunk:
+    size: int
+    inputs: bytes  # A JSON array.
+    count: int
+    taken: int  # The count before inputs outside the contract were dropped.
+    fingerprint: str | None  # Of the reference's answers.
+    probes: list[Probe] | None = field(default=None, repr=False)
+
+
+def chunks(oracle: Oracle, size: int, parts: list[Any] | None, most: int | None) -> Iterator[Chunk]:
+    """The inputs of one size, or of the given parts of it; no more than `most`."""
+    oracle.hooks.ask("start_inputs", size=size, parts=parts)
+    while wanted := _CHUNK if most is None else min(_CHUNK, most):
+        made = oracle.hooks.ask("next_inputs", count=wanted)
+        if made["taken"]:
+            yield Chunk(
+                size, made["inputs"].encode(), made["count"], made["taken"], made["fingerprint"]
+            )
+        if made["taken"] < wanted:
+            return
+        most = None if most is None else most - wanted
+
+
+class ChunkJudge:
+    """Compares one candidate on chunks: in bulk where it can, and call by call where it must."""
+
+    def __init__(self, oracle: Oracle, worker: Worker) -> None:
+        self._oracle, self._worker = oracle, worker
+        self._in_bulk = not worker.is_command
+
+    def first_failure(self, chunk: Chunk) -> Counterexample | None:
+        recall = False
+        if self._in_bulk and chunk.fingerprint:
+            outcome = self._worker.fingerprint(chunk.inputs)
+            if outcome.answer == chunk.fingerprint:
+                return None
+            # A slow program cannot fit a chunk in the limit of one call, which is no fault.
+            recall = self._in_bulk = outcome.failure is None
+        if chunk.probes is None:
+            chunk.probes = self._oracle.probes(json.loads(chunk.inputs))
+        recall = recall and len(chunk.probes) == chunk.count
+        return self._oracle.first_failure(self._worker, chunk.probes, recall=recall)

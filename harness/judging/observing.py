@@ -1,0 +1,94 @@
+"""One pass of one program over fixtures."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from harness.execution import protocol
+from harness.execution.hooks import EngineHooks
+from harness.execution.jobs import program_job
+from harness.execution.sandbox import Conditions, Sandbox
+from harness.execution.worker import Worker
+from harness.judging.verdicts import judge, not_run
+from harness.values.model import Engine, Fixture, Limits, Program
+from harness.values.results import Observation
+
+
+class Observer:
+    """Runs programs on one set of fixtures. Thread-safe."""
+
+    def __init__(self, sandbox: Sandbox, engine: Engine, fixtures: Sequence[Fixture]) -> None:
+        self.sandbox, self.engine, self.fixtures = sandbox, engine, fixtures
+        self.limits = sandbox.options.limits(engine.limits)
+        self.runnable = [index for index, fixture in enumerate(fixtures) if not fixture.skip]
+        self._calls = [protocol.call(fixture.input, fixture.function) for fixture in fixtures]
+        self._functions = list(dict.fromkeys(fixtures[i].function for i in self.runnable)) or [None]
+
+    def worker(
+        self,
+        program: Program,
+        conditions: Conditions | None = None,
+        limits: Limits | None = None,
+        *,
+        trusted: bool = False,
+    ) -> Worker:
+        job = program_job(
+            self.sandbox,
+            program,
+            self.engine,
+            limits or self.limits,
+            self._functions,
+            trusted=trusted,
+        )
+        return Worker(self.sandbox, job, conditions)
+
+    def observe(
+        self, worker: Worker, order: Sequence[int] | None = None, max_timeouts: float = math.inf
+    ) -> list[Observation]:
+        """Observations in fixture order. Those that `order` leaves out are skipped."""
+        seen: dict[int, Observation] = {}
+        cut, timeouts = "it was not run", 0
+        with worker:
+            for index, observation in self._each(worker, self.runnable if order is None else order):
+                seen[index] = observation
+                timeouts += observation.verdict == "timeout"
+                if timeouts >= max_timeouts:
+                    cut = f"not run, after {timeouts} timeout{'s' * (timeouts > 1)}"
+                    break
+        return [
+            seen.get(index) or not_run(fixture, "skipped", fixture.skip or cut)
+            for index, fixture in enumerate(self.fixtures)
+        ]
+
+    def _each(self, worker: Worker, order: Sequence[int]) -> Iterator[tuple[int, Observation]]:
+        fixtures, tagged = self.fixtures, self.engine.calling.tagged
+        for plain, group in groupby(order, lambda index: fixtures[index].script is None):
+            indexes = list(group)
+            if plain:
+                outcomes = worker.calls([self._calls[index] for index in indexes])
+                for index, outcome in zip(indexes, outcomes, strict=True):
+                    yield index, judge(fixtures[index], outcome, tagged=tagged)
+                continue
+            with EngineHooks(self.sandbox, self.engine) as hooks:
+                for index in indexes:
+                    yield index, self._follow_script(fixtures[index], worker, hooks)
+
+    def _follow_script(self, fixture: Fixture, worker: Worker, hooks: EngineHooks) -> Observation:
+        """Relay a script's calls to the candidate. The last call and answer are what is shown."""
+        function = fixture.function or self.engine.calling.function
+        seen = not_run(fixture, "pass", "")
+        step = hooks.ask("start_script", source=fixture.script, function=function)
+        called = "call" in step
+        while "call" in step:
+            outcome = worker.call(protocol.call(step["call"], fixture.function))
+            warnings = tuple(dict.fromkeys(seen.warnings + outcome.warnings))
+            seen = seen._replace(input=step["call"], actual=outcome.answer, warnings=warnings)
+            if outcome.failure:
+                return seen._replace(
+                    verdict=outcome.failure, cause=outcome.cause, traceback=outcome.traceback
+                )
+            step = hooks.ask("resume_script", answer=outcome.answer)
+        if not called:
+            why = step["failed"] or "it checks nothing"
+            return not_run(fixture, "harness-error", f"a script never called the candidate: {why}")
+        return seen._replace(verdict="wrong", cause=step["failed"]) if step["failed"] else seen

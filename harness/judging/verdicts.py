@@ -1,0 +1,66 @@
+"""Pure verdicts: what an outcome means for a fixture, and observations for a program."""
+
+from collections.abc import Collection, Sequence
+from itertools import islice
+
+from harness.execution.protocol import Outcome
+from harness.values.compare import brief, differences, same
+from harness.values.model import Fixture
+from harness.values.results import Observation, Verdict
+
+
+def judge(fixture: Fixture, outcome: Outcome, *, tagged: bool) -> Observation:
+    verdict: Verdict = "pass"
+    actual, cause, traceback = outcome.answer, "", ""
+    if outcome.failure == "raised" and fixture.raises in outcome.errors:
+        actual = fixture.wanted
+    elif outcome.failure:
+        verdict, cause, traceback = outcome.failure, outcome.cause, outcome.traceback
+    elif fixture.raises is not None:
+        verdict, cause = "wrong", f"it answered {brief(actual)} instead of raising {fixture.raises}"
+    elif not same(actual, fixture.expected, fixture.compare, tagged=tagged):
+        verdict, cause = "wrong", _difference(actual, fixture)
+    return Observation(
+        fixture.check,
+        actual,
+        fixture.wanted,
+        verdict,
+        fixture.input,
+        cause,
+        traceback,
+        outcome.warnings,
+    )
+
+
+def _difference(actual: object, fixture: Fixture) -> str:
+    if fixture.compare.unordered:
+        return "the answer differs from the expected one, in any order"
+    return "; ".join(islice(differences(actual, fixture.expected, fixture.compare), 3))
+
+
+def not_run(fixture: Fixture, verdict: Verdict, cause: str) -> Observation:
+    return Observation(fixture.check, None, fixture.wanted, verdict, fixture.input, cause)
+
+
+def first_failure(observations: Sequence[Observation]) -> Observation | None:
+    return next((observation for observation in observations if observation.failed), None)
+
+
+def overall(observations: Sequence[Observation]) -> tuple[Verdict, str]:
+    """A program's verdict and its cause: those of its first failing observation."""
+    if failure := first_failure(observations):
+        place = "" if failure.verdict in ("load-error", "harness-error") else f"{failure.check}: "
+        return failure.verdict, place + failure.cause
+    if not any(observation.passed for observation in observations):
+        return "harness-error", "there is no fixture to check"
+    return "pass", ""
+
+
+def changes(observations: Sequence[Observation], failed: Collection[str]) -> dict[str, list[str]]:
+    """How a candidate compares with a failure that fails the checks in `failed`."""
+    failing = [each.check for each in observations if each.failed]
+    return {
+        "fixed": [each.check for each in observations if each.check in failed and each.passed],
+        "still_failing": [check for check in failing if check in failed],
+        "broke": [check for check in failing if check not in failed],
+    }

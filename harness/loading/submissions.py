@@ -1,0 +1,92 @@
+"""What `check` is given: candidate files, commands, or a file of a model's samples."""
+
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+from harness.loading.jsonfile import parse_json
+from harness.loading.programs import MAX_SOURCE_BYTES, ProgramLoader
+from harness.loading.schemas import own_schema
+from harness.loading.text import encoding_of
+from harness.values.compare import brief
+from harness.values.errors import InputError
+from harness.values.model import Program, Target
+
+Submission = tuple[Target, Program]
+
+
+def from_files(
+    target: Target, files: Iterable[str], commands: Iterable[str]
+) -> Iterator[Submission]:
+    loader = ProgramLoader()
+    started = [loader.command(line) for line in commands]  # A bad one is refused before any work.
+    yield from ((target, loader.load(file)) for file in files)
+    yield from ((target, program) for program in started)
+
+
+def from_samples(
+    path: Path, targets: Sequence[Target], problems: list[str]
+) -> Iterator[Submission]:
+    """One submission for each line. A line that cannot be used goes into `problems`."""
+    tasks = {target.name: target for target in targets}
+    tasks |= {target.engine.name: target for target in targets}
+    loader = ProgramLoader()
+    for number, line in _lines(path):
+        try:
+            target, source = _sample(line, f"{path}: line {number}", tasks)
+        except InputError as error:
+            problems.append(str(error))
+        else:
+            yield target, loader.from_source(f"{path}:{number}", source)
+
+
+def count_samples(path: Path) -> int | None:
+    return sum(1 for _ in _lines(path)) if path.is_file() else None  # A pipe can be read only once.
+
+
+def _sample(line: str, place: str, tasks: dict[str, Target]) -> tuple[Target, str]:
+    if len(line) > MAX_SOURCE_BYTES:
+        raise InputError(f"{place}: longer than the limit of {MAX_SOURCE_BYTES >> 20} MiB")
+    try:
+        line.encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{place}: not valid UTF-8") from None
+    try:
+        sample: Any = parse_json(line, place, lenient=True)
+    except InputError as error:
+        raise InputError(str(error).replace(": line 1, ", ", ", 1)) from None
+    code = sample.get("solution", sample.get("completion")) if isinstance(sample, dict) else None
+    if not isinstance(code, str) or "task_id" not in sample:
+        own_schema("sample").require(sample, place)
+    target = tasks.get(str(sample["task_id"]))
+    if target is None:
+        example = brief(next(iter(tasks)))
+        raise InputError(f"{place}: no task {brief(sample['task_id'])}; ids look like {example}")
+    prompt = "" if "solution" in sample else target.engine.manifest.get("prompt", "")
+    return target, f"{prompt}{code}"
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    try:
+        with path.open("rb") as file:
+            stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            encoding = encoding_of(stream.peek(4)[:4])
+            with io.TextIOWrapper(stream, encoding, "surrogateescape") as text:
+                for number, line in enumerate(iter(lambda: _line(text), ""), 1):
+                    if line.strip():
+                        yield number, line.lstrip("\ufeff").rstrip("\n")
+    except (OSError, EOFError, UnicodeError, zlib.error) as error:
+        raise InputError(
+            f"{path}: cannot be read: {getattr(error, 'strerror', 0) or error}"
+        ) from None
+
+
+def _line(text: IO[str]) -> str:
+    """The next line, of which no more than just over the limit is kept."""
+    line = rest = text.readline(MAX_SOURCE_BYTES + 2)
+    while rest and not rest.endswith("\n"):
+        rest = text.readline(1 << 20)
+    return line

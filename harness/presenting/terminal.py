@@ -1,0 +1,225 @@
+"""Reports for a terminal or a pipe. Rich is imported only to draw a table."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import click
+
+from harness.judging.report import Report
+from harness.presenting.text import counted, inert, shown
+from harness.values.results import Counterexample, Observation, Result
+
+_MAX_DETAILED = 10
+_MAX_ROWS = 12
+_MAX_OUTPUT_LINES = 8
+_SOURCES = {
+    "small": "small",
+    "fixtures": "from fixtures",
+    "varied": "varied from fixtures",
+    "drawn": "drawn by Hypothesis",
+    "related": "asked by invariants",
+}
+
+
+def say(text: str = "", indent: int = 0, **style: Any) -> None:
+    margin = " " * indent
+    _write(
+        click.style(margin + inert(text).replace("\n", "\n" + margin), reset=bool(style), **style)
+    )
+
+
+def _write(styled: str) -> None:
+    click.echo(styled, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def headline(word: str, good: bool, rest: str) -> None:
+    label = click.style(word, fg="green" if good else "red", bold=True)
+    _write(f"{label}  {inert(rest, one_line=True)}")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: int = 2) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.table import Table
+    from rich.text import Text
+
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for name in header:
+        drawn.add_column(name, overflow="fold")
+    for row in rows:
+        drawn.add_row(*(Text(inert(cell, one_line=True)) for cell in row))
+    plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
+    width = None if sys.stdout.isatty() else 160
+    console = Console(color_system=None if plain else "auto", width=width)
+    with console.capture() as captured:
+        console.print(Padding.indent(drawn, indent))
+    _write("\n".join(line.rstrip() for line in captured.get().splitlines()))
+
+
+def print_report(report: Report, *, verbose: bool = False) -> None:
+    total = len(report.results)
+    if verbose or total <= _MAX_DETAILED:
+        for result in report.results:
+            _print_result(result, verbose=verbose)
+            say()
+    else:
+        every = (
+            range(total) if report.job == "reproduce" else sorted(report.failed + report.flagged)
+        )
+        for index in every:
+            _print_line(report.results[index])
+    for problem in report.problems:
+        say(f"not checked: {problem}", fg="red")
+    for note in report.notes:
+        say(f"note: {note}", fg="yellow")
+    for k, chance in report.pass_at_k.items():
+        say(f"pass@{k}: {chance:.4f}")
+    if report.job == "reproduce":
+        words = f"{total - len(report.failed):,} of {counted(total, 'implementation')} reproduced"
+    else:
+        counts = ", ".join(f"{count:,} {name}" for name, count in report.counts.most_common())
+        words = f"{counted(total, 'candidate')}: {counts or 'none checked'}"
+    say(words, fg="green" if report.passed else "red", bold=True)
+    environment = report.environment
+    say(f"digest {report.digest}", dim=True)
+    say(f"Python {environment['python']}, {environment['time']}", dim=True)
+
+
+def _print_headline(result: Result, more: str = "") -> None:
+    if result.reproduced is None:
+        headline(result.verdict, result.passed, f"{result.candidate}{more}")
+    else:
+        word = "reproduced" if result.reproduced else "NOT reproduced"
+        headline(word, result.passed, f"{result.case} {result.role}{more}")
+
+
+def _print_line(result: Result) -> None:
+    found = result.counterexample
+    if result.reproduced is not None:
+        why = "; ".join(result.notes) or result.cause or "every check passes"
+    elif found:
+        lead = "for you to judge, it differs from the reference" if found.advisory else "fails"
+        why = f"{lead} on {shown(found.input, 80)}: {found.cause}"
+    else:
+        why = result.cause or "; ".join(_warnings(result))
+    _print_headline(result, f": {why[:300]}")
+
+
+def _print_result(result: Result, *, verbose: bool) -> None:
+    _print_headline(result, "" if result.case else f" against {result.target}")
+    observations = result.observations
+    failing = [each for each in observations if each.failed]
+    skipped = [each for each in observations if each.verdict == "skipped"]
+    if result.verdict in ("load-error", "harness-error"):
+        say(result.cause, 2)
+    else:
+        passed = len(observations) - len(failing) - len(skipped)
+        left_out = f"; {len(skipped)} skipped: {skipped[0].cause}" if skipped else ""
+        status = "" if result.exit_status is None else f"; exit status {result.exit_status}"
+        say(f"fixtures: {passed} of {len(observations)} pass{left_out}{status}", 2)
+        _print_observations(observations if verbose else failing, verbose=verbose)
+        if result.changes:
+            say(f"against the failure: {_changes(result.changes)}", 2)
+    if traceback := next((each.traceback for each in failing if each.traceback), ""):
+        say(traceback.rstrip(), 4, dim=True)
+    for line in stages(result):
+        say(line, 2)
+    if result.counterexample:
+        print_counterexample(result.counterexample)
+    for warning in _warnings(result):
+        say(f"warning: {warning}", 2, fg="yellow")
+    for note in result.notes:
+        say(note, 2, fg="yellow")
+    if result.output.strip() and (verbose or not result.passed):
+        lines = result.output.strip().split("\n")[: None if verbose else _MAX_OUTPUT_LINES]
+        say("it printed:", 2)
+        say("\n".join(line[: None if verbose else 200] for line in lines), 4, dim=True)
+    confirmed = result.exit_status is not None and result.reproduced
+    say(f"SHA-256 {result.sha256}{' (as published)' if confirmed else ''}", 2, dim=True)
+
+
+def _print_observations(observations: Sequence[Observation], *, verbose: bool) -> None:
+    rows = [
+        (
+            each.check,
+            each.verdict,
+            "" if each.input is None else shown(each.input),
+            shown(each.actual) if each.verdict in ("pass", "wrong") else "",
+            shown(each.expected),
+            each.cause,
+        )
+        for each in observations[: None if verbose else _MAX_ROWS]
+    ]
+    if rows:
+        table(("check", "verdict", "input", "actual", "expected", "cause"), rows, 4)
+    if len(rows) < len(observations):
+        say(f"and {len(observations) - len(rows)} more (--verbose shows all)", 4)
+
+
+def _changes(changes: Mapping[str, list[str]]) -> str:
+    def listed(checks: list[str]) -> str:
+        more = f" and {len(checks) - 8} more" if len(checks) > 8 else ""
+        return ", ".join(checks[:8]) + more or "none"
+
+    words = {"fixed": "fixed", "still_failing": "still fails", "broke": "broke"}
+    return "; ".join(f"{word} {listed(changes[key])}" for key, word in words.items())
+
+
+def _warnings(result: Result) -> Iterator[str]:
+    checks: dict[str, list[str]] = {}
+    for each in result.observations:
+        for warning in each.warnings:
+            checks.setdefault(warning, []).append(each.check)
+    for warning, where in list(checks.items())[:_MAX_ROWS]:
+        yield f"{warning} ({where[0]}{f' and {len(where) - 1} more' if where[1:] else ''})"
+
+
+def _up_to(size: int, unit: str | None) -> str:
+    return f"up to {size} {unit}" if unit else f"up to size {size}"
+
+
+def stages(result: Result) -> Iterator[str]:
+    if stability := result.stability:
+        if "conditions" in stability:
+            repeats = counted(stability["repeats"], "repeat")
+            yield f"stability: the same in {repeats} (fresh processes, orders, hash seeds, -O)"
+        else:
+            yield f"stability: {result.cause}"
+    search = result.search
+    if search and (not result.counterexample or result.exhaustive):
+        sources = [f"{count:,} {_SOURCES[name]}" for name, count in search["sources"].items()]
+        yield f"search: nothing wrong on {counted(search['inputs'], 'input')}, seed {search['seed']}"
+        yield f"  {', '.join(sources) or 'no input was usable'}"
+        if search["exhausted_size"] is not None:
+            yield f"  the small ones include all {_up_to(search['exhausted_size'], search['unit'])}"
+        if search["outside_contract"] or search["unanswered"]:
+            yield (
+                f"  dropped: {search['outside_contract']:,} outside the contract, "
+                f"{search['unanswered']:,} that the reference did not answer"
+            )
+    if (every := result.exhaustive) and every["complete"]:
+        scope = _up_to(every["size"], every["unit"])
+        yield f"exhaustive: the same as the reference on all {every['inputs']:,} inputs {scope}"
+        if every["unanswered"]:
+            yield f"  but for {every['unanswered']:,} more, which the reference did not answer"
+        yield f"  domain: {every['domain']}\n  digest: {every['digest']}"
+
+
+def print_counterexample(found: Counterexample) -> None:
+    kind = "shortest counterexample" if found.shortest else "counterexample"
+    if found.advisory:
+        kind = "a difference for you to judge (no domain is declared; --strict-search counts it)"
+    say(f"{kind}:", 2, fg="yellow" if found.advisory else "red", bold=True)
+    say(f"input     {shown(found.input, 2000)}", 4)
+    if found.verdict == "wrong" or found.actual is not None:
+        say(f"actual    {shown(found.actual, 2000)}", 4)
+    if found.has_expected:
+        say(f"expected  {shown(found.expected, 2000)}", 4)
+    say(f"cause     {found.cause}", 4)
+    for name, statement in found.invariants.items():
+        say(f"breaks    {name}: {statement}", 4)
+    if found.traceback:
+        say(found.traceback.rstrip(), 4, dim=True)

@@ -1,0 +1,57 @@
+"""Checking and writing checksum lists."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness.execution.files import write_atomically
+from harness.loading import checksums
+from harness.loading.checksums import LIST_NAME, FileCheck, SumsReport
+from harness.loading.text import read_bytes
+from harness.values.errors import InputError
+
+# What SHA256SUMS covers in a checkout of this project.
+RELEASE = ("cases", "generate.py", "harness", "poker_run", "schemas", "verify.py")
+
+
+def check_sums(
+    path: str | Path = LIST_NAME, *, ignore_missing: bool = False, unlisted: bool = False
+) -> SumsReport:
+    """Check a list's files, and with `unlisted` also that its folder holds no others."""
+    path = Path(path, LIST_NAME) if Path(path).is_dir() else Path(path)
+    return check_listed(read_bytes(path), path, ignore_missing=ignore_missing, unlisted=unlisted)
+
+
+def check_listed(content: bytes, path: Path, *, ignore_missing: bool, unlisted: bool) -> SumsReport:
+    entries, notes = checksums.parse_list(content, str(path))
+    files = list(checksums.check_entries(entries, path.parent, ignore_missing=ignore_missing))
+    if not files:
+        notes.append("no file was verified")
+    if unlisted:
+        listed = {Path(entry.name.replace("\\", "/")).as_posix() for entry in entries}
+        listed |= {entry.name for entry in entries}
+        others = (name for name in _covered(path) if name not in listed)
+        files += [FileCheck(name, "unlisted", "not in the list") for name in others]
+    return SumsReport(tuple(files), tuple(notes))
+
+
+def write_sums(folder: str | Path = ".") -> Path:
+    """Write SHA256SUMS for the files below a folder, and return its path."""
+    path = Path(folder, LIST_NAME)
+    if not path.parent.is_dir():
+        raise InputError(f"{folder}: not a folder")
+    names = _covered(path)
+    if not names:
+        raise InputError(f"{folder}: holds no file to list")
+    hashes = [(name, checksums.hash_file(path.parent / name)) for name in names]
+    write_atomically(path, checksums.format_list(hashes))
+    return path
+
+
+def _covered(list_path: Path) -> list[str]:
+    folder = list_path.parent
+    is_checkout = all((folder / part).exists() for part in (*RELEASE, "harness/sums.py"))
+    parts: Iterable[str] = RELEASE if is_checkout else ()
+    root = folder.resolve()
+    names = (name for name in checksums.files_below(folder, parts) if name != list_path.name)
+    # A link that leaves the folder would be refused by the check.
+    return [name for name in names if (folder / name).resolve().is_relative_to(root)]
