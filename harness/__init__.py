@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from harness.api import load as load
     from harness.api import reproduce as reproduce
     from harness.api import run as run
+    from harness.auditing import audit as audit
     from harness.importing import import_cases as import_cases
     from harness.judging.report import Report as Report
     from harness.judging.split import find_leaks as find_leaks
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from harness.presenting.html_report import write_html as write_html
     from harness.presenting.junit import write_junit as write_junit
     from harness.presenting.site import write_site as write_site
+    from harness.replaying import diff as diff
+    from harness.replaying import replay as replay
     from harness.starter.scaffold import init as init
     from harness.sums import check_sums as check_sums
     from harness.sums import write_sums as write_sums
@@ -39,6 +42,9 @@ _HOMES = {
     "reproduce": "api",
     "run": "api",
     "import_cases": "importing",
+    "audit": "auditing",
+    "replay": "replaying",
+    "diff": "replaying",
     "Report": "judging.report",
     "find_leaks": "judging.split",
     "split": "judging.split",

@@ -1,6 +1,6 @@
 """The jobs that run programs: check, reproduce and run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
@@ -68,7 +68,9 @@ def check(
         if record:
             from harness.judging.records import Recorder
 
-            recorder = stack.enter_context(Recorder(Path(record), report, targets, options))
+            recorder = stack.enter_context(
+                Recorder(Path(record), report, targets, options, samples=bool(samples))
+            )
             given = recorder.keeping(given)
         check_into(report, targets, given, total, options, progress, samples=bool(samples))
         if samples and not len(report.results) and not report.problems:
@@ -112,7 +114,9 @@ def check_into(
                 target.name: Checker(sandbox, target, cache, detail, samples=samples)
                 for target in targets
             }
-            with closing(_results(sandbox, checkers, given, total, samples)) as results:
+            with closing(
+                _results(sandbox, checkers, given, total, samples, report.notes)
+            ) as results:
                 progress("checking", 0, total)
                 for result in results:
                     report.add(result)
@@ -128,12 +132,13 @@ def _results(
     given: Iterable[Submission],
     total: int | None,
     samples: bool,
-) -> Any:
+    notes: list[str],
+) -> Generator[Result, None, None]:
     options = sandbox.options
     if options.scheduler and options.exhaustive is None:
         from harness.judging.cluster import check_on_cluster
 
-        return check_on_cluster(options, checkers, given, samples=samples)
+        return check_on_cluster(options, checkers, given, notes, samples=samples)
     # An exhaustive run spreads each candidate over the cores instead.
     lanes = 1 if total == 1 or options.exhaustive is not None else options.lanes
 

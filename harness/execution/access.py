@@ -115,7 +115,8 @@ def _entries(folder: str) -> Iterator[str]:
 
 def _installation(program: Program) -> Iterator[str]:
     """A command's executable with its runtime, and the packages that Node would look for."""
-    executable = Path(shutil.which(program.command[0]) or program.command[0]).absolute()
+    name = program.command[0]
+    executable = Path(program.root or "", name if os.sep in name else shutil.which(name) or name)
     for path in (executable, executable.resolve()):
         yield str(path)
         prefix = path.parent.parent

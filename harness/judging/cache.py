@@ -88,7 +88,7 @@ class Cache:
         sandbox = self._sandbox
         own = _stamp([PACKAGE_PARENT / "harness", *companions()])
         interpreter = [sandbox.python, sandbox.interpreter(), sandbox.guards()]
-        return digest([own, interpreter, sandbox.options.judging()])
+        return digest([own, interpreter, sandbox.options.judging(), sandbox.options.scheduler])
 
     def _describe_libraries(self) -> str:
         paths = map(Path, self._sandbox.interpreter()["paths"])

@@ -48,12 +48,22 @@ class Checker:
         self._failure_fails = Once(self._observe_failure)
         self._search = Once(self._plan_search)
 
+    def key(self, program: Program) -> str | None:
+        return self._cache.key(program, self.target, self._samples)
+
+    def recall(self, program: Program, key: str | None) -> Result | None:
+        stored = self._cache.get(key)
+        return replace(Result.from_json(stored), candidate=program.name) if stored else None
+
+    def remember(self, result: Result, key: str | None) -> Result:
+        if key and result.verdict != "harness-error":
+            self._cache.put(key, result.to_json())
+        return result
+
     def check(self, program: Program) -> Result:
-        key = self._cache.key(program, self.target, self._samples)
-        if stored := self._cache.get(key):
-            return replace(Result.from_json(stored), candidate=program.name)
+        key = self.key(program)
         try:
-            result = self._check(program, key)
+            return self.recall(program, key) or self.remember(self._check(program, key), key)
         except HarnessError as error:
             cause = str(error)
             skipped = [verdicts.not_run(f, "harness-error", cause) for f in self.target.fixtures]
@@ -66,9 +76,6 @@ class Checker:
                 None,
                 self.target.name,
             )
-        if result.verdict != "harness-error" and key:
-            self._cache.put(key, result.to_json())
-        return result
 
     def _check(self, given: Program, key: str | None) -> Result:
         self.require_sound()

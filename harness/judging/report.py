@@ -126,9 +126,9 @@ class Report:
             "problems": self.problems,
         }
 
-    def json_chunks(self, more: Mapping[str, Any] | None = None) -> Iterator[bytes]:
+    def json_chunks(self) -> Iterator[bytes]:
         """The whole JSON document in pieces, one result to a line."""
-        yield json.dumps({**self.summary(), **(more or {})})[:-1].encode() + b', "results": ['
+        yield json.dumps(self.summary())[:-1].encode() + b', "results": ['
         for index, line in enumerate(self.results.lines()):
             yield (b",\n" if index else b"\n") + line
         yield b"\n]}\n"

@@ -88,21 +88,27 @@ class ProgramLoader:
         libraries = bool(_imported(content) - sys.stdlib_module_names or _ROAMS.search(content))
         return Program(name, content, libraries=libraries)
 
-    def command(self, line: str) -> Program:
+    def command(self, line: str, folder: Path | None = None) -> Program:
+        """A command that runs in `folder`, or else in the working folder."""
+        folder = folder or Path.cwd()
         try:
             words = shlex.split(line, posix=os.name != "nt")
         except ValueError as error:
             raise InputError(f"--command {line!r}: {str(error).lower()}") from None
-        if not words or shutil.which(words[0]) is None:
+        if not words or not shutil.which(
+            str(folder / words[0]) if os.sep in words[0] else words[0]
+        ):
             raise InputError(f"--command {line!r}: no such program")
-        files = [Path(word).absolute() for word in words if os.path.isfile(word)]
-        folders = dict.fromkeys([*(file.parent for file in files), Path.cwd()])
-        siblings = [*files, *(file for folder in folders for file in self._open_files(folder))]
+        files = [Path(os.path.normpath(folder / w)) for w in words if os.path.isfile(folder / w)]
+        if files[1:] and os.sep in words[0]:
+            del files[0]  # An interpreter, named by its path, is not the candidate.
+        folders = dict.fromkeys([*(file.parent for file in files), folder])
+        siblings = [*files, *(file for each in folders for file in self._open_files(each))]
         return Program(
             line,
             b"".join(map(read_bytes, files)) or line.encode(errors="surrogateescape"),
             path=files[0] if files else None,
-            root=Path.cwd(),
+            root=folder,
             command=tuple(words),
             siblings=tuple(dict.fromkeys(siblings)),
             roams=True,

@@ -1,6 +1,7 @@
 """Reading users' files, within a size limit and in the encodings that editors and shells write."""
 
 import codecs
+import os
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +19,7 @@ _MARKS = (
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
     try:
         with open(path, "rb") as file:
+            _require_within(os.fstat(file.fileno()).st_size, str(path), limit)
             return read_stream(file, str(path), limit)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
@@ -30,9 +32,13 @@ def read_stream(stream: BinaryIO, name: str, limit: int = MAX_FILE_BYTES) -> byt
     while chunk := stream.read(1 << 16):
         chunks.append(chunk)
         size += len(chunk)
-        if size > limit:
-            raise InputError(f"{name}: larger than the limit of {limit >> 20} MiB")
+        _require_within(size, name, limit)
     return b"".join(chunks)
+
+
+def _require_within(size: int, name: str, limit: int) -> None:
+    if size > limit:
+        raise InputError(f"{name}: larger than the limit of {limit >> 20:,} MiB")
 
 
 def encoding_of(content: bytes) -> str:

@@ -1,0 +1,46 @@
+"""An audit, for a terminal."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from harness.presenting.terminal import say, table
+from harness.presenting.text import counted, shown
+
+if TYPE_CHECKING:
+    from harness.auditing import Audit
+
+
+def print_audit(audit: "Audit", strengthened: Path | None) -> None:
+    rows = [
+        (
+            each.change,
+            shown(found.input),
+            shown(found.actual) if found.verdict == "wrong" else found.verdict,
+            shown(found.expected),
+        )
+        for each in audit.missed
+        if (found := each.counterexample)
+    ]
+    if rows:
+        say("Wrong programs that pass every fixture", bold=True)
+        table(("change", "exposed by", "actual", "expected"), rows)
+        say()
+    _section("Changes that the search cannot tell from the reference", audit.indistinguishable)
+    _section("Fixtures with the same input", map(", ".join, audit.duplicates))
+    _section("Branches of the reference that no fixture reaches", audit.unreached)
+    wrong = counted(audit.caught + len(audit.missed), "wrong program")
+    say(
+        f"{audit.target}: {len(audit.missed):,} of {wrong} pass its {counted(audit.fixtures, 'fixture')}",
+        fg="green" if audit.passed else "red",
+        bold=True,
+    )
+    if audit.written is not None:
+        say(f"added {counted(audit.written, 'fixture')} to {strengthened}, which stops them all")
+
+
+def _section(title: str, lines: Iterable[str]) -> None:
+    if text := "\n".join(lines):
+        say(title, bold=True)
+        say(text, 2)
+        say()
