@@ -6,7 +6,7 @@ from typing import Any
 from hypothesis import strategies as st
 from tables import DECK, RULE_CHOICES, seat_name
 
-_DENOMINATIONS = [(25, 100), (25, 100), (1, 2), (1, 3), (5, 25), (100, 500), (500, 1000), (10, 100)]
+_DENOMINATIONS = [(25, 100), (25, 100), (1, 2), (1, 3), (5, 25), (100, 500), (100, 300), (10, 100)]
 _FLAWS = ["denominations", "name", "stack", "no-stack", "card-more", "card-less", "card-twice"]
 
 
@@ -17,32 +17,35 @@ def tables() -> st.SearchStrategy[dict[str, Any]]:
 
 def _table(random: Random) -> dict[str, Any]:
     small, large = random.choice(_DENOMINATIONS)
-    odd = _odd_chips(random, large // small)
+    rules = _rules(random)
+    must_divide = rules.get("pool", "exact") == "exact"
+    odd = _odd_chips(random, large // small, 0.85 if must_divide else 0.1)
+    wholes = random.choice([(0, 0, 0, 1), (0, 1, 1, 2, 37)])
     cards = iter(_cards(random, sum(odd)))
     players = [
         {
             "name": seat_name(seat),
-            "stack": large * max(random.choice([0, 0, 1, 1, 2, 37]), not count) + small * count,
+            "stack": large * max(random.choice(wholes), not count) + small * count,
             "cards": [next(cards) for _ in range(count)],
         }
         for seat, count in enumerate(odd)
     ]
     random.shuffle(players)  # Seat order must not be the order of the names.
     table = {"from": small, "to": large, "players": players}
-    if rules := _rules(random):
+    if rules:
         table["rules"] = rules
-    # Two flaws at once show which refusal comes first.
-    for flaw in random.sample(_FLAWS, random.choice([0, 0, 0, 0, 1, 2, 2])):
+    # Several flaws at once show which refusal comes first.
+    for flaw in random.sample(_FLAWS, random.choice([0, 0, 0, 0, 0, 1, 1, 2, 3])):
         _spoil(table, flaw, random)
     return table
 
 
-def _odd_chips(random: Random, ratio: int) -> list[int]:
+def _odd_chips(random: Random, ratio: int, chance_to_divide: float) -> list[int]:
     if random.random() < 0.08:  # About as many as a deck has cards.
         full, rest = divmod(random.choice([51, 52, 52, 53, 53, 54]), ratio - 1)
         return [ratio - 1] * full + [rest]
     odd = [random.randrange(ratio) for _ in range(random.choice([1, 2, 2, 3, 3, 4, 5, 6, 10]))]
-    if random.random() < 0.5:  # A pool that divides.
+    if random.random() < chance_to_divide:
         odd[0] = -sum(odd[1:]) % ratio
     return odd
 
@@ -65,7 +68,8 @@ def _rules(random: Random) -> dict[str, str]:
 
 
 def _spoil(table: dict[str, Any], flaw: str, random: Random) -> None:
-    player, other = random.choice(table["players"]), random.choice(table["players"])
+    holders = [player for player in table["players"] if player["cards"]] or table["players"]
+    player, other = random.choice(holders), random.choice(holders)
     small, large = table["from"], table["to"]
     if flaw == "denominations":
         table["from"], table["to"] = random.choice(
