@@ -9,6 +9,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
 from functools import cached_property
 from types import ModuleType
 from typing import Any
@@ -192,7 +193,11 @@ class Hooks:
 
     def start_script(self, source: str, function: str) -> dict[str, Any]:
         file = self._manifest.get("reference", "").partition(":")[0]
-        self._script = Script(source, function, vars(self._module(file)) if file else {})
+        helpers = vars(self._module(file)) if file else {}
+        if not file:  # Where the reference is withheld, the prompt defines the same helpers.
+            with suppress(SyntaxError):
+                exec(self._manifest.get("prompt", ""), helpers)
+        self._script = Script(source, function, helpers)
         return self._script_step(self._script.start())
 
     def resume_script(self, answer: Any) -> dict[str, Any]:
