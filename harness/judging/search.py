@@ -67,7 +67,9 @@ class Search:
         self._add(oracle, "fixtures", shapes.seeds)
         varied = vary(shapes, self._options.seed, VARIED_PER_EXAMPLE * self._examples)
         self._add(oracle, "varied", oracle.well_formed(varied))
-        self._add(oracle, "drawn", drawn())
+        # Drawing from a schema honours only its older keywords, so each input is checked.
+        by_strategy = "strategy" in self._engine.manifest
+        self._add(oracle, "drawn", drawn() if by_strategy else oracle.well_formed(drawn()))
         if oracle.reference:
             self._require_invariants_hold(oracle, oracle.reference)
             self._add(oracle, "related", oracle.related)

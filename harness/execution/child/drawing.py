@@ -13,7 +13,23 @@ def from_schema(schema: Any) -> SearchStrategy[Any]:
         warnings.simplefilter("ignore")
         import hypothesis_jsonschema
 
-        return hypothesis_jsonschema.from_schema(schema)
+        return hypothesis_jsonschema.from_schema(_as_draft_7(schema))
+
+
+def _as_draft_7(schema: Any) -> Any:
+    """hypothesis-jsonschema would ignore `prefixItems`, and draw anything in those places."""
+    if isinstance(schema, list):
+        return list(map(_as_draft_7, schema))
+    if not isinstance(schema, dict):
+        return schema
+    older = {
+        key: value if key in ("const", "enum") else _as_draft_7(value)
+        for key, value in schema.items()
+    }
+    if isinstance(older.get("prefixItems"), list):
+        older["additionalItems"] = older.get("items", True)
+        older["items"] = older.pop("prefixItems")
+    return older
 
 
 def draw(strategy: SearchStrategy[Any], seed: int, count: int) -> list[Any]:
