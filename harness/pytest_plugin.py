@@ -1,5 +1,6 @@
 """One pytest test for each fixture, plus stability and the search. Load it with `-p`."""
 
+import os
 import shlex
 from collections.abc import Generator, Iterator
 from functools import cached_property
@@ -10,7 +11,7 @@ import pytest
 
 from harness import api
 from harness.loading.programs import expand_candidates, split_function
-from harness.presenting.evidence import explain, heading, visible
+from harness.presenting.evidence import explain, heading, shown, visible
 from harness.values.errors import HarnessError, InputError
 from harness.values.model import Target
 from harness.values.options import Options
@@ -55,7 +56,7 @@ def _checks(session: pytest.Session) -> Iterator["_Check"]:
         target = api.load(base / name if (base / name).exists() else name)
         for spec in expand_candidates([base / candidate]):
             path = Path(split_function(spec)[0])
-            label = visible(f"{spec.removeprefix(str(base / '_')[:-1])}::{target.name}")
+            label = visible(f"{os.path.relpath(spec, config.rootpath)}::{target.name}")
             yield _Check.from_parent(
                 session, name=label, nodeid=label, path=path, target=target, candidate=spec
             )
@@ -127,7 +128,7 @@ class _Fixture(_Test):
     def runtest(self) -> None:
         seen = self.result.observations[self._index]
         if seen.failed:
-            self.fail(f"{seen.verdict}: {seen.cause}", explain(seen))
+            self.fail(f"{seen.verdict} on {shown(seen.input, 200)}", explain(seen))
         if not seen.passed:
             pytest.skip(visible(seen.cause))
         for warning in seen.warnings:
@@ -146,7 +147,7 @@ class _Search(_Test):
     def runtest(self) -> None:
         found = self.result.counterexample
         if found and not found.advisory:
-            self.fail(f"{heading(found)}: {found.cause}", explain(found))
+            self.fail(f"{heading(found)}: {shown(found.input, 200)}", explain(found))
         if found:
             self.warn(UserWarning(visible(f"{heading(found)}\n{explain(found)}")))
         if self.result.search is None:

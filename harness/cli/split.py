@@ -10,11 +10,10 @@ from harness.cli import common
 from harness.judging.split import Leak, Split, find_leaks, split
 from harness.loading.jsonfile import dump_json
 from harness.loading.schemas import FORMAT
+from harness.presenting.evidence import listed
 from harness.presenting.terminal import headline, say
 from harness.presenting.text import counted
 from harness.values.errors import InputError
-
-_MAX_LISTED = 8
 
 
 def _ratios(context: object, parameter: object, text: str) -> list[float]:
@@ -81,7 +80,7 @@ def _save(content: bytes, output: Path) -> None:
 def _print_split(made: Split) -> None:
     for (part, names), ratio in zip(made.parts.items(), made.ratios, strict=True):
         why = "empty: too few unrelated cases to fill every part" if ratio else ""
-        say(f"{part:<11}{len(names):>6,}  {_listed(names) or why}".rstrip())
+        say(f"{part:<11}{len(names):>6,}  {listed(names) or why}".rstrip())
     say(f"{counted(made.clusters, 'set')} of related cases, none separated; seed {made.seed}")
 
 
@@ -90,13 +89,8 @@ def _present_leaks(leaks: list[Leak], file: str, as_json: bool) -> None:
         common.print_json({"format": FORMAT, "passed": not leaks, "leaks": [*map(asdict, leaks)]})
     else:
         for leak in leaks:
-            headline("leak", False, _listed(leak.links) or "one case is in several parts")
+            headline("leak", False, listed(leak.links) or "one case is in several parts")
             for part, names in leak.parts.items():
-                say(f"{part}: {_listed(names)}", 2)
+                say(f"{part}: {listed(names)}", 2)
         say(f"{file}: {counted(len(leaks), 'leak') if leaks else 'no leak'}", bold=True)
     common.finish(not leaks)
-
-
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - _MAX_LISTED:,} more" if len(names) > _MAX_LISTED else ""
-    return ", ".join(names[:_MAX_LISTED]) + more

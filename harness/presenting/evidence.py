@@ -9,6 +9,7 @@ from harness.values.results import Counterexample, Observation, Result
 
 MAX_VALUE_CHARACTERS = 2000
 MAX_FAILURES_SHOWN = 10
+MAX_NAMES = 8
 _NOT_IN_XML = {0xFFFE: "\\ufffe", 0xFFFF: "\\uffff"}
 
 
@@ -51,9 +52,18 @@ def heading(found: Counterexample) -> str:
 
 
 def failures(result: Result) -> list[Observation]:
-    """The failed observations, unless the program never ran and they would all say so."""
+    """The failed observations. Those that say the same are merged, under all their names."""
     ran = result.verdict not in ("load-error", "harness-error")
-    return [each for each in result.observations if each.failed][: None if ran else 1]
+    alike: dict[tuple[str, str], list[Observation]] = {}
+    for each in result.observations:
+        if each.failed:
+            alike.setdefault((json.dumps(each.input) if ran else "", each.cause), []).append(each)
+    return [some[0]._replace(check=listed([s.check for s in some])) for some in alike.values()]
+
+
+def listed(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMES:,} more" if len(names) > MAX_NAMES else ""
+    return ", ".join(names[:MAX_NAMES]) + more
 
 
 def tally(result: Result) -> str:
@@ -79,7 +89,7 @@ def explain_result(result: Result) -> str:
     parts = [f"{result.verdict}: {result.cause or summary(result)}", *result.notes]
     parts += [f"Fixture {each.check}\n{explain(each)}" for each in failed[:MAX_FAILURES_SHOWN]]
     if len(failed) > MAX_FAILURES_SHOWN:
-        parts.append(f"and {len(failed) - MAX_FAILURES_SHOWN:,} more fixtures")
+        parts.append(f"and {len(failed) - MAX_FAILURES_SHOWN:,} more failures")
     if found := result.counterexample:
         parts.append(f"{heading(found)}\n{explain(found)}")
     return "\n\n".join(parts)

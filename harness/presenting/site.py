@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from harness.api import DEFAULTS
 from harness.judging.parallel import Progress
@@ -20,12 +19,13 @@ from harness.presenting.listing import Line, difference, highlighted
 from harness.presenting.pages import render
 from harness.presenting.publishing import is_generated, publish, require_folder
 from harness.values.canonical import digest
-from harness.values.model import Implementation
+from harness.values.model import Fixture, Implementation, Target
 from harness.values.options import Options
 from harness.values.results import Observation, Result
 
 _FACETS = ("engine", "family", "group")
 _CASES = "cases"
+_Rows = dict[str, list[tuple[Observation, Fixture | None]]]  # By variant.
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,8 @@ class _Role:
     exit_status: int
     source: list[Line]
     difference: list[Line] | None
-    variants: dict[str, list[Observation]]
+    variants: _Rows
+    opened: str  # The variant that is unfolded at first.
 
 
 def write_site(
@@ -82,7 +83,7 @@ def _files(entries: Sequence[_Entry], title: str) -> Iterator[tuple[str, bytes]]
         yield f"by-{view}.html" if view else "index.html", b"".join(page)
     for entry in entries:
         exhibit = entry.exhibit
-        page = render("case.html", site=title, entry=entry, **_contents(exhibit))
+        page = render("case.html", site=title, entry=entry, roles=_roles(exhibit))
         yield f"{_CASES}/{exhibit.stem}.html", b"".join(page)
         yield from ((f"{_CASES}/{name}", content) for name, content in downloads(exhibit))
 
@@ -95,19 +96,40 @@ def _grouped(entries: Iterable[_Entry], facet: str) -> dict[str, list[_Entry]]:
     return groups
 
 
-def _contents(exhibit: Exhibit) -> dict[str, Any]:
-    case = exhibit.extract.target.case
-    variants = read_json(case.path).get("variants", ()) if case else ()
-    variant_of = {f"{v['id']}/{each['id']}": v["id"] for v in variants for each in v["fixtures"]}
+def _roles(exhibit: Exhibit) -> list[_Role]:
     roles = []
     failure: list[Line] | None = None
+    variants = _variants(exhibit.extract.target)
     for each in exhibit.extract.implementations:
         result, source = exhibit.results[each.role], highlighted(each.program.source)
-        observations: dict[str, list[Observation]] = {}
-        for seen in result.observations:
-            observations.setdefault(variant_of.get(seen.check, ""), []).append(seen)
         changed = difference(failure, source) if failure else None
-        roles.append(_Role(each, result, exit_status(result), source, changed, observations))
+        rows = (_published_rows if each.published else _rows)(result.observations, variants)
+        failing = [name for name, some in rows.items() if any(seen.failed for seen, _ in some)]
+        opened = next(iter(failing or rows), "")
+        roles.append(_Role(each, result, exit_status(result), source, changed, rows, opened))
         failure = source if each.role == "failure" else failure
-    fixtures = {fixture.check: fixture for fixture in exhibit.extract.target.fixtures}
-    return {"roles": roles, "fixtures": fixtures}
+    return roles
+
+
+def _variants(target: Target) -> dict[str, list[Fixture]]:
+    """Fixtures by variant. Those outside any variant are under the empty name."""
+    declared = read_json(target.case.path).get("variants", ()) if target.case else ()
+    names = {f"{v['id']}/{each['id']}": v["id"] for v in declared for each in v["fixtures"]}
+    variants: dict[str, list[Fixture]] = {}
+    for fixture in target.fixtures:
+        variants.setdefault(names.get(fixture.check, ""), []).append(fixture)
+    return variants
+
+
+def _rows(observations: Sequence[Observation], variants: dict[str, list[Fixture]]) -> _Rows:
+    seen = {each.check: each for each in observations}
+    return {name: [(seen[f.check], f) for f in fixtures] for name, fixtures in variants.items()}
+
+
+def _published_rows(seen: Sequence[Observation], variants: dict[str, list[Fixture]]) -> _Rows:
+    """A published program labels its own checks, so its variant is known only by its answers."""
+    expected = [each.expected for each in seen]
+    fitting = [name for name, some in variants.items() if [f.wanted for f in some] == expected]
+    if len(fitting) == 1:
+        return {fitting[0]: list(zip(seen, variants[fitting[0]], strict=True))}
+    return {"": [(each, None) for each in seen]}

@@ -44,7 +44,9 @@ def _one_kind(kind: object, values: list[Any], tagged: bool) -> Schema:
 
 def _numbers(values: list[float]) -> Schema:
     """Bounded, because many a function takes for ever on a huge number."""
-    bound = max(_LEAST_BOUND, 2 * int(max(map(abs, values))))
+    reach = max(_LEAST_BOUND, 2 * int(max(map(abs, values))))
+    power = 10 ** (len(str(reach)) - 1)
+    bound = next(step * power for step in (1, 2, 5, 10) if step * power >= reach)
     kind = "integer" if all(type(value) is int for value in values) else "number"
     return {"type": kind, "minimum": -bound if min(values) < 0 else 0, "maximum": bound}
 

@@ -1,0 +1,3 @@
+def covers(meetings, length):
+    """A slot lasts at least a minute."""
+    return length >= 1
