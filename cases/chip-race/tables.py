@@ -24,12 +24,12 @@ def seat_name(seat: int) -> str:
 
 
 def of_size(chips: int) -> Iterator[dict[str, Any]]:
-    """Every 25-to-100 table with so many chips, dealt the deck's top cards in every way."""
+    """Every 25-to-100 table with so many chips, dealt high cards in every way."""
     for holdings in _holdings(chips) if chips else ():
         counts = [odd for _, odd in holdings]
-        if sum(counts) > len(DECK):
-            continue
-        for hands in _deals(DECK[: sum(counts)], counts):
+        # Starting from each ace in turn lets any two neighbouring suits meet on a small table.
+        runs = dict.fromkeys(tuple(DECK[ace:][: sum(counts)]) for ace in range(4))
+        for hands in itertools.chain.from_iterable(_deals(run, counts) for run in runs):
             players = [
                 {"name": seat_name(seat), "stack": whole * _LARGE + odd * _SMALL, "cards": hand}
                 for seat, ((whole, odd), hand) in enumerate(zip(holdings, hands, strict=True))

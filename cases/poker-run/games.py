@@ -13,16 +13,18 @@ from poker_run.tools.transcript import instance
 
 _MOST_MOVES = 160
 _BARE_VERBS = ("end", "discards", "handsize", "reroll", "next")
+# These do something only when they are kept for a while, so they are sought more often.
+_SLOW_MODIFIERS = ("momentum", "collector", "savings", "thin_deck")
 _RANK_PATTERNS = ("00000", "00011", "00001", "01234", "01234", "00012", "00112", "02357")
 
 
 def random_run(random: Random) -> dict[str, Any]:
-    goal = _goal(random)
+    goal, wanted = _goal(random), random.choice(MODIFIER_NAMES + 4 * _SLOW_MODIFIERS)
     standard = random.random() < 0.04
-    deal = random.randint(0, MAX_SEED) if standard else _deal(random, list(goal))
+    deal = random.randint(0, MAX_SEED) if standard else _deal(random, list(goal), wanted)
     rules = random.choice(list(RULESETS))
     game = Game(instance(deal), rules)
-    player = _Player(game, goal, random)
+    player = _Player(game, goal, wanted, random)
     length = random.choice([30, 80, _MOST_MOVES, _MOST_MOVES])
     moves: list[str] = []
     while len(moves) < length and not game.finished:
@@ -49,14 +51,16 @@ def _goal(random: Random) -> dict[int, Card]:
     return goal
 
 
-def _deal(random: Random, favourites: list[int]) -> dict[str, Any]:
+def _deal(random: Random, favourites: list[int], wanted: str) -> dict[str, Any]:
     def one_round() -> dict[str, Any]:
         cards = random.sample(range(DECK_SIZE), random.choice([8, 20, DECK_SIZE]))
+        offers = random.sample(MODIFIER_NAMES, random.choice([3, 6, 18]))
+        offers.insert(random.choice([0, 0, 0, 1, 2, 5]), wanted)
         front = favourites if random.random() < 0.7 else []
         return {
             "target": random.choice([0] * 14 + [16, 30, 60, 100, 300, 1000]),
             "top": list(dict.fromkeys(front + cards)),
-            "shop": random.sample(MODIFIER_NAMES, random.choice([3, 6, 18])),
+            "shop": list(dict.fromkeys(offers)),
         }
 
     return {
@@ -70,10 +74,12 @@ def _deal(random: Random, favourites: list[int]) -> dict[str, Any]:
 
 
 class _Player:
-    def __init__(self, game: Game, goal: dict[int, Card], random: Random) -> None:
-        self._game, self._goal, self._random = game, goal, random
+    def __init__(self, game: Game, goal: dict[int, Card], wanted: str, random: Random) -> None:
+        self._game, self._goal, self._wanted, self._random = game, goal, wanted, random
         # Limits such as the smallest deck are met only by a player who does one thing a lot.
         self._habit = random.choice(["edit", "edit", "edit", "buy", "buy", "remove", "save"])
+        if wanted == "savings":
+            self._habit = "save"
 
     def likely_move(self) -> str:
         return self._in_round() if self._game.phase == "round" else self._in_shop()
@@ -94,6 +100,11 @@ class _Player:
 
     def _in_shop(self) -> str:
         game, random = self._game, self._random
+        if self._wanted in game.window():
+            if game.why_illegal(f"buy {self._wanted}") is None:
+                return f"buy {self._wanted}"
+            if self._wanted in game.modifiers and random.random() < 0.08:
+                return f"sell {self._wanted}"  # To buy it back, with its counter cleared.
         if self._habit == "remove" and game.money > 2 and random.random() < 0.9:
             return f"remove {random.choice(list(game.deck))}"
         if self._habit == "edit" and game.money > 2 and (edit := next(self._edits(), None)):

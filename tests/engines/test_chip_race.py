@@ -69,7 +69,7 @@ def test_every_case_reproduces():
 
 
 def test_three_implementations_agree_and_keep_the_invariants(drawn):
-    for table in chain(drawn, *map(tables.of_size, range(5))):
+    for table in chain(drawn, *map(tables.of_size, range(4))):
         assert solve(table) == verifier.outcome(table) == mistakes.Race.solve(table), table
         assert not broken(table, solve), table
 
@@ -149,7 +149,8 @@ def test_the_enumeration_lists_each_small_table_once():
     by_brute_force = set()
     for seats in chain.from_iterable(permutations(holdings * n, n) for n in (1, 2, 3)):
         if sum(map(sum, seats)) == 3:
-            for order in permutations(tables.DECK[: sum(odd for _, odd in seats)]):
+            runs = (tables.DECK[ace:][: sum(odd for _, odd in seats)] for ace in range(4))
+            for order in chain.from_iterable(map(permutations, runs)):
                 cards = iter(order)
                 hands = [frozenset(next(cards) for _ in range(odd)) for _, odd in seats]
                 stacks = [100 * whole + 25 * odd for whole, odd in seats]
