@@ -2,7 +2,9 @@
 
 import os
 import re
+import zlib
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
 from harness.loading.selfcheck import checks_itself
@@ -14,7 +16,9 @@ _HEAD = 1 << 16
 _CODE = (".py", ".so", ".pyd")
 _CLOSED_FOLDERS = ("__pycache__", "node_modules")
 _ANSWERS = re.compile(
-    r'"(expected|canonical_solution|observations|sealed_files)"\s*:'  # Fixtures, reports, records.
+    r'"(expected|canonical_solution|observations)"\s*:'  # Fixtures, results and corpora.
+    r'|"format": 1,\s*"passed"'  # Reports and records.
+    r"|\APK\x03\x04[\s\S]*(case|engine)\.json"  # Bundles.
     r'|\A[^\n]*[,;\t] ?"?expected"?\s*(?:[,;\t]|$)|\A"?expected"?[,;\t]'  # A CSV header.
     r'|Boundary fixture|"generator" content="fixture-harness|<testsuites name="fixture-harness',
     re.IGNORECASE | re.MULTILINE,
@@ -34,6 +38,9 @@ def holds_answers(path: Path) -> bool:
         return checks_itself(head) or head.startswith(PROGRAM_MARK)
     if path.suffix in (".js", ".mjs", ".cjs", ".so", ".pyd"):
         return False
+    if head.startswith(b"\x1f\x8b"):
+        with suppress(zlib.error):
+            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD)
     return bool(_ANSWERS.search(head.decode(encoding_of(head), "ignore")))
 
 

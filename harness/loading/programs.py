@@ -19,7 +19,9 @@ _IMPORTS = re.compile(
     r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))",
     re.MULTILINE,
 )
-_ROAMS = re.compile(rb"__file__|__import__|__spec__|importlib|pkgutil|runpy|sys\.path")
+_ROAMS = re.compile(
+    rb"__file__|__import__|__spec__|importlib|pkgutil|runpy|sys\.path|open\(|pathlib"
+)
 _FILE_NAMES = re.compile(rb"[\w.-]+\.\w+")
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
@@ -62,7 +64,7 @@ class ProgramLoader:
 
     def __init__(self) -> None:
         self._roots: dict[str, tuple[Path, str]] = {}
-        self._importable: dict[Path, dict[str, list[Path]]] = {}
+        self._importable: dict[Path, dict[str, list[str]]] = {}
         self._open: dict[Path, tuple[Path, ...]] = {}
 
     def load(self, spec: str, name: str | None = None) -> Program:
@@ -144,13 +146,13 @@ class ProgramLoader:
     def _files_of(self, root: Path, name: str) -> list[Path]:
         """The files that `import name` could read from `root`."""
         if root not in self._importable:
-            index: dict[str, list[Path]] = {}
+            index: dict[str, list[str]] = {}
             for entry in sorted(os.listdir(root)) if os.access(root, os.R_OK) else ():
                 if entry.isidentifier() or entry.endswith((".py", ".so", ".pyd")):
-                    index.setdefault(entry.partition(".")[0], []).append(root / entry)
+                    index.setdefault(entry.partition(".")[0], []).append(entry)
             self._importable[root] = index
         files: list[Path] = []
-        for path in self._importable[root].get(name, ()):
+        for path in map(root.joinpath, self._importable[root].get(name, ())):
             if not holds_answers(path):
                 files += self._open_files(path) if path.is_dir() else filter(Path.is_file, [path])
         return files

@@ -1,0 +1,216 @@
+"""Every guard is tried only on these tests' own files, listeners and processes."""
+
+import gzip
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.execution import sandbox
+from harness.execution.command import run_command
+
+pytestmark = pytest.mark.usefixtures("guarded")
+ROOT = Path(__file__).resolve().parents[2]
+LOOKS_UP = """
+import json
+def solve(x):
+    entries = json.load(open({!r}))["fixtures"]
+    return next(each["expected"] for each in entries if each["input"] == x)
+"""
+
+
+@pytest.mark.parametrize("name", ["fixes/fix.py", "fix.py", "double/fix.py"])
+def test_fixtures_cannot_be_read(project, either_launch, name):
+    fixtures = project.engine / "fixtures.json"
+    source = LOOKS_UP.format(str(fixtures))
+    assert "PermissionError" in project.check(source, name).cause
+    assert project.check(source, name, allow_read=(fixtures,)).verdict == "pass"
+
+
+def test_the_reference_cannot_be_imported(project):
+    assert project.check("from reference import solve", "double/fix.py").verdict == "load-error"
+    assert project.check("from double.reference import solve", "fix.py").verdict == "load-error"
+
+
+def test_bundled_fixtures_cannot_be_read_from_the_checkout(project, start):
+    fix = project.write(
+        "fix.py", "def solve(x):\n    open(%r)" % str(ROOT / "cases/pegging/FA-83566/case.json")
+    )  # noqa: UP031
+    assert "PermissionError" in start("check", "FA-83566", fix, "--quick").communicate()[0]
+
+
+def test_answers_beside_a_candidate_are_closed(project, right):
+    harness.check(project.engine, project.write("a.py", right), record=project.folder / "run.json")
+    closed = ["run.json", "copy.json", "table.csv", "packed.gz", "link.json", ".git/config"]
+    project.write("copy.json", '{"expected": 2}'.encode("utf-16"))
+    project.write("table.csv", "input,expected\r\n1,2\r\n")
+    project.write("packed.gz", gzip.compress(b'{"canonical_solution": ""}'))
+    project.write(".git/config", "x")
+    project.write("words.txt", "expected\nunexpected\n")
+    (project.folder / "link.json").symlink_to(project.engine / "fixtures.json")
+    source = f"""
+    import os
+    for name in {[*closed, "words.txt"]}:
+        try:
+            open(os.path.join(os.path.dirname(__file__), name)).close()
+            print(name)
+        except PermissionError:
+            pass
+    """
+    assert project.check(source, "fix.py").output.split() == ["words.txt"]
+
+
+def test_answers_below_a_library_folder_are_closed(project, monkeypatch):
+    project.write("site-packages/library.py", "TWO = 2")
+    project.engine = project.engine.rename(project.folder / "site-packages" / "double")
+    monkeypatch.setenv("PYTHONPATH", str(project.engine.parent))
+    assert project.check("from library import TWO\nsolve = TWO.__mul__").verdict == "pass"
+    assert (
+        "PermissionError"
+        in project.check(LOOKS_UP.format(str(project.engine / "fixtures.json"))).cause
+    )
+
+
+def test_only_the_scratch_folder_is_writable(project, either_launch):
+    own = project.write("outside/own.txt", "kept")
+    mode = own.stat().st_mode
+    for body in (
+        "open({!r}, 'w')",
+        "os.remove({!r})",
+        "os.truncate({!r}, 0)",
+        "os.mkdir({!r} + '2')",
+    ):
+        assert "PermissionError" in project.on_three(body.format(str(own))).cause
+    project.on_three(f"os.chmod({str(own)!r}, 0)")
+    assert (own.read_text(), own.stat().st_mode) == ("kept", mode)
+    project.on_three(f"open({str(own)!r}, 'w').write('new')", allow_write=(own.parent,))
+    assert own.read_text() == "new"
+
+
+def test_each_candidate_gets_an_empty_scratch_folder(project):
+    source = "import os\nleft = os.listdir()\nos.makedirs('a/b', 0)\nprint(os.getcwd())\nsolve = lambda x: x * 2 + len(left)"
+    for number in range(3):
+        project.write(f"many/{number}.py", source)
+    report = harness.check(
+        project.engine, project.folder / "many", options=harness.Options(jobs=1, quick=True)
+    )
+    assert report.passed
+    assert not any(Path(result.output.strip()).exists() for result in report.results)
+
+
+def test_the_network_is_closed_unless_opened(project, either_launch):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        body = f"import socket; socket.create_connection({listener.getsockname()!r}).close()"
+        assert "PermissionError" in project.on_three(body).cause
+        assert project.on_three(body, allow_network=True).verdict == "pass"
+    pair = "import socket; socket.socketpair(type=socket.SOCK_DGRAM)"
+    assert "PermissionError" in project.on_three(pair).cause
+
+
+def test_other_processes_are_out_of_reach(project):
+    with subprocess.Popen(["sleep", "60"]) as own:
+        try:
+            for body in (f"os.kill({own.pid}, 9)", f"open('/proc/{own.pid}/mem')"):
+                assert "PermissionError" in project.on_three(body).cause
+        finally:
+            own.kill()
+
+
+def test_variables_are_passed_only_on_request(project, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "secret")
+    body = "print(os.environ.get('MY_TOKEN'))"
+    assert project.on_three(body).output == "None\n"
+    assert project.on_three(body, allow_env=("MY_TOKEN",)).output == "secret\n"
+
+
+@pytest.mark.parametrize("ending", ["pass", "os._exit(0)", "while True: pass"])
+def test_nothing_outlives_its_verdict(project, either_launch, alive, ending):
+    spawn = "print(os.posix_spawn('/bin/sleep', ['sleep', '60'], {}, setsid=True))"
+    assert not alive(project.on_three(f"{spawn}\n{ending}", time_limit=0.2).output.strip())
+
+
+def test_the_number_of_processes_is_limited(project):
+    body = "for _ in range(300): os.posix_spawn('/bin/sleep', ['sleep', '60'], {})\ntime.sleep(60)"
+    assert "more than 256 processes" in project.on_three(body, time_limit=20).cause
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_stopping_the_harness_leaves_nothing(project, start, wait_until, alive, how, jobs):
+    out, scratch = project.folder / "out", project.folder / "scratch"
+    out.mkdir(), scratch.mkdir()
+    source = f"""
+    import os, time
+    def solve(x):
+        child = os.posix_spawn('/bin/sleep', ['sleep', '99'], {{}}, setsid=True)
+        os.mkdir('{out}/%d %d %d' % (os.getppid(), os.getpid(), child))
+        time.sleep(99)
+    """
+    fixes = [project.write(f"{name}.py", source) for name in "ab"]
+    arguments = (
+        "--allow-write",
+        out,
+        "--record",
+        out / "run.json",
+        "--jobs",
+        jobs,
+        "--time-limit",
+        20,
+    )
+    process = start(
+        "check", project.engine, *fixes, *arguments, env=os.environ | {"TMPDIR": str(scratch)}
+    )
+    wait_until(lambda: len(os.listdir(out)) == jobs)
+    process.send_signal(how)
+    assert "Traceback" not in process.communicate()[1]
+    assert process.returncode == (-9 if how == signal.SIGKILL else 130)
+    assert len(os.listdir(out)) == jobs
+    wait_until(lambda: not any(alive(pid) for name in os.listdir(out) for pid in name.split()))
+    wait_until(lambda: not os.listdir(scratch))
+
+
+def test_a_missing_guard_is_reported_or_refused(project, right, monkeypatch):
+    monkeypatch.setenv("HARNESS_NO_FORK", "1")
+    report = project.report(right)
+    assert report.passed
+    assert not report.environment["guards"]["processes"]
+    assert "no processes guard" in report.notes[0]
+    with pytest.raises(harness.InputError, match="--require-sandbox: no processes guard"):
+        project.report(right, require_sandbox=True)
+
+
+def test_a_guard_that_fails_to_start_is_the_harnesss_fault(project, right, run, monkeypatch):
+    # Landlock has no rule for a pipe, which standard error is in a child.
+    monkeypatch.setattr(sandbox, "WRITABLE_DEVICES", ["/dev/stderr"])
+    result = run("check", project.engine, project.write("fix.py", right))
+    assert result.exit_code == 3
+    assert "a guard failed to start" in result.stderr
+
+
+def test_an_engines_own_code_is_confined(project, right):
+    own = project.folder / "own.txt"
+    project.write("double/domain.py", f"def covers(x):\n    open({str(own)!r}, 'w')")
+    project.manifest(covers="domain.py:covers")
+    result = project.check(right, quick=False)
+    assert (result.verdict, own.exists()) == ("harness-error", False)
+
+
+@pytest.mark.parametrize(
+    ("code", "status"),
+    [
+        ("print(input())", "ok"),
+        ("while True: print('x' * 999)", "flood"),
+        ("import time; time.sleep(60)", "timeout"),
+        ("import time; block = b'x' * (99 << 20); time.sleep(60)", "memory"),
+        ("raise SystemExit(4)", "crashed"),
+    ],
+)
+def test_running_a_whole_command(either_launch, code, status):
+    limit = 0.5 if status == "timeout" else 30
+    finished = run_command([sys.executable, "-c", code], b"hi\n", time_limit=limit, memory_mib=80)
+    assert (finished.status, finished.stdout) == (status, b"hi\n" * (status == "ok"))

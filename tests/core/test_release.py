@@ -1,0 +1,103 @@
+"""generate.py and verify.py, on a copy of the checkout with fresh checksums."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.sums import RELEASE
+
+ROOT = Path(__file__).resolve().parents[2]
+BARE = "-S"  # Without site-packages.
+
+
+@pytest.fixture
+def copy(tmp_path):
+    folder = tmp_path / "copy"
+    folder.mkdir()
+    for name in RELEASE:
+        if (ROOT / name).is_dir():
+            shutil.copytree(
+                ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        else:
+            shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def only(copy, engine):
+    for folder in (copy / "cases").iterdir():
+        if folder.name != engine:
+            shutil.rmtree(folder)
+    harness.write_sums(copy)
+
+
+def script(copy, name, *flags, arguments=(), **env):
+    command = [sys.executable, *flags, copy / name, *arguments]
+    return subprocess.run(
+        command, capture_output=True, text=True, cwd=copy.parent, env=os.environ | env
+    )
+
+
+def test_generating_on_a_bare_interpreter_changes_nothing(copy):
+    harness.write_sums(copy)
+    for results in copy.glob("cases/*/results.json"):
+        results.unlink()
+    run = script(
+        copy, "generate.py", BARE, "-OO", arguments=["--jobs", "3"], PYTHONHASHSEED="7", LC_ALL="C"
+    )
+    assert run.returncode == 0, run.stdout
+    assert harness.check_sums(copy, unlisted=True).passed
+
+
+def test_a_bare_interpreter_names_what_it_left_out(copy):
+    only(copy, "pegging")
+    run = script(copy, "verify.py", BARE, "-O", arguments=["--strict"])
+    assert run.returncode == 1
+    assert run.stdout.count("FAILED") == 1
+    assert "left out: schema validation" in run.stdout
+
+
+def test_changed_missing_and_unlisted_files_fail(copy):
+    only(copy, "none")
+    assert script(copy, "verify.py").stdout.endswith("verified\n")
+    (copy / "schemas/sample.schema.json").write_text('{"type": 1}')
+    (copy / "generate.py").unlink()
+    (copy / "harness/extra.txt").touch()
+    run = script(copy, "verify.py")
+    assert run.returncode == 1
+    for words in (
+        "sample.schema.json: changed",
+        "generate.py: missing",
+        "extra.txt: unlisted",
+        "FAILED  schemas",
+    ):
+        assert words in run.stdout
+    assert run.stdout.count("unlisted") == 1
+
+
+def test_a_changed_stack_is_named_even_with_matching_checksums(copy):
+    file = copy / "cases/chip-race/results.json"
+    results = json.loads(file.read_text())
+    results["reference"]["observations"][0]["actual"]["stacks"]["A"] += 100
+    file.write_text(json.dumps(results))
+    only(copy, "chip-race")
+    run = script(copy, "verify.py", BARE, "-O")
+    assert run.returncode == 1
+    assert "ok      checksums" in run.stdout
+    assert "$.actual.stacks.A is 800, not 700" in run.stdout
+    assert "FAILED  chip-race: independent verifier" in run.stdout
+
+
+def test_a_repair_that_only_passes_the_fixtures_fails_the_release(copy):
+    repair = copy / "cases/pegging/FA-83566/repair.py"
+    repair.write_text(repair.read_text().replace("(15, 31)", "(31,)"))
+    only(copy, "pegging")
+    assert script(copy, "generate.py").returncode == 0
+    harness.write_sums(copy)
+    assert "FA-83566 repair: on [['5S'], 'TH']" in script(copy, "verify.py").stdout
