@@ -30,7 +30,8 @@ class Calling:
     function: str = "solve"
     arguments: bool = False  # The input is a list of positional arguments.
     tagged: bool = False
-    iterables: bool = False  # Tuples, ranges and generators are read as lists.
+    # Tuples, ranges and generators are read as lists; with "outer", no generator inside an answer.
+    iterables: bool | str = False
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ class Encoder:
     """Copies values into built-in types, so that no `__eq__` of theirs ever takes part."""
 
     def __init__(
-        self, *, tagged: bool, iterables: bool = False, depth: int = 100, items: int = 1 << 20
+        self, *, tagged: bool, iterables: bool | str = False, depth: int = 100, items: int = 1 << 20
     ) -> None:
         self._tagged = tagged
         self._iterables = iterables
@@ -66,6 +66,8 @@ class Encoder:
         from_numpy = kind.__module__ == "numpy"
         if from_numpy and getattr(value, "shape", None) == () and depth:
             return self._value(value.item(), depth - 1)
+        if self._iterables == "outer" and depth < self._depth and isinstance(value, Iterator):
+            return {"$unread": kind.__name__}
         if self._iterables and (from_numpy or isinstance(value, tuple | range | Iterator)):
             return self._each(value, depth)
         if isinstance(value, tuple):
