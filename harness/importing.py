@@ -106,17 +106,19 @@ class _Confined:
 
     def __init__(self, options: Options, stack: ExitStack) -> None:
         self._options, self._stack = options, stack
+        self._workers: dict[Path, Worker] = {}
 
     @cached_property
     def sandbox(self) -> Sandbox:
         return self._stack.enter_context(Sandbox(self._options, []))
 
     def call(self, file: Path, value: Any) -> Any:
-        program = ProgramLoader().from_source(file.name, read_text(file))
-        limits = self._options.limits(_PROBE_LIMITS)
-        job = program_job(self.sandbox, program, Engine(file.stem, file.parent, {}), limits)
-        with Worker(self.sandbox, job) as worker:
-            outcome = worker.call(protocol.call(value))
+        if file not in self._workers:
+            program = ProgramLoader().from_source(file.name, read_text(file))
+            limits = self._options.limits(_PROBE_LIMITS)
+            job = program_job(self.sandbox, program, Engine(file.stem, file.parent, {}), limits)
+            self._workers[file] = self._stack.enter_context(Worker(self.sandbox, job))
+        outcome = self._workers[file].call(protocol.call(value))
         if outcome.failure:
             raise Unanswered(outcome.cause)
         return outcome.answer

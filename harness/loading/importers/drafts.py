@@ -9,6 +9,7 @@ import gzip
 import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
@@ -144,6 +145,15 @@ def json_lines(text: str) -> Iterator[tuple[int, Any]]:
                 yield number, parse_json(line.lstrip("\ufeff"), "it")
             except InputError as error:
                 yield number, InputError(re.sub(r"^it: (line 1, )?", "", str(error)))
+
+
+def records(text: str) -> list[tuple[str, Any]]:
+    """Each place and value of JSON Lines, or of the array of objects that they may be saved as."""
+    with suppress(InputError):
+        data = parse_json(text, "it") if text.lstrip().startswith("[") else None
+        if data and all(isinstance(item, dict) for item in data):
+            return [(f"$[{index}]", item) for index, item in enumerate(data)]
+    return [(f"line {number}", value) for number, value in json_lines(text)]
 
 
 def with_line_feeds(text: str) -> str:

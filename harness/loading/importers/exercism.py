@@ -1,6 +1,8 @@
 """Exercism's canonical-data.json: one file, an exercise's folder, or the whole specification."""
 
+import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ from harness.loading.jsonfile import parse_json
 from harness.values.errors import InputError
 
 _DATA = "canonical-data.json"
+_GRAPHEMES = "the optional unicode scenario with combining marks, which Python's str splits apart"
 
 
 def recognises(source: Source) -> bool:
@@ -65,6 +68,9 @@ def _exercise(data: Any, file: Path) -> Iterator[Finding]:
         if fixture := _fixture(test):
             key = described if described and described not in fixtures else None
             fixtures[key or f"{described} ({len(fixtures)})"] = fixture
+            if _is_about_graphemes(test):
+                fixture["skip"] = _GRAPHEMES
+                yield Omission(f"{name}, {described}", f"skipped: {_GRAPHEMES}")
         else:
             yield Omission(f"{name}, {described}", 'it lacks "property", "input" or "expected"')
     if not fixtures:
@@ -93,6 +99,12 @@ def _fixture(test: dict[str, Any]) -> dict[str, Any] | None:
                 **({"raises": "ValueError"} if is_error else {"expected": expected}),
             }
     return None
+
+
+def _is_about_graphemes(test: dict[str, Any]) -> bool:
+    """The specification tags scenarios so that each language can leave out what it lacks."""
+    text = json.dumps(test["input"], ensure_ascii=False)
+    return "unicode" in str(test.get("scenarios")) and any(map(unicodedata.combining, text))
 
 
 def _documents(name: str, fixtures: dict[str, dict[str, Any]], file: Path) -> dict[str, bytes]:

@@ -13,7 +13,7 @@ from harness.loading.importers.drafts import (
     Omission,
     Source,
     documents,
-    json_lines,
+    records,
 )
 from harness.loading.statements import UNPARSABLE, parse
 from harness.values.errors import InputError
@@ -32,14 +32,14 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> Iterator[Finding]:
-    seen: dict[str, int] = {}
-    for number, task in json_lines(source.text):
-        what = f"line {number}"
+    seen: dict[str, str] = {}
+    for place, task in records(source.text):
+        what = place
         try:
             _require_fields(task)
             what = f"{task['task_id']} ({what})"
-            if (first := seen.setdefault(task["task_id"], number)) != number:
-                raise InputError(f"line {first} has the same task_id")
+            if (first := seen.setdefault(task["task_id"], place)) != place:
+                raise InputError(f"{first} has the same task_id")
             yield _draft(task, source.path.name)
         except InputError as error:
             yield Omission(what, str(error))

@@ -29,6 +29,7 @@ from harness.values.tagged import Encoder, Unencodable, decode
 MAX_PAGE_BYTES = 8 << 20
 MAX_PROGRAM_BYTES = 1 << 20
 _LINES = re.MULTILINE | re.IGNORECASE
+_SITE = re.compile("failure map", re.IGNORECASE)
 _CASE = re.compile(r"^ *(FA-\w+) */ *([^/\n]*)(?:/.*)?$", re.MULTILINE)
 _PROGRAM = re.compile(
     r"^ *\d+ */ *The ((?:[a-z]+ )?(?:failure|fix|repair))\s*Exit:? *(-?\d{1,4})[ \t]*$", _LINES
@@ -76,9 +77,9 @@ def recognises(source: Source) -> bool:
     if source.glimpse.lstrip()[:1] in "[{" or not re.search(r"FA-\w|Boundary", source.glimpse):
         return False
     if len(source.content) > MAX_PAGE_BYTES:
-        return bool(re.search("failure map", source.glimpse[:10_000], re.IGNORECASE))
+        return bool(_SITE.search(source.glimpse[:10_000]))
     text = visible_text(source.glimpse)
-    return bool(_CASE.search(text) or _PROGRAM.search(text))
+    return bool(_PROGRAM.search(text) or (_CASE.search(text) and _SITE.search(text)))
 
 
 def read(source: Source) -> Iterator[Finding]:
@@ -175,6 +176,10 @@ def _variants(
     checks, published = _readable_checks(source, listings)
     shown = 1 if checks.published is None else checks.published
     variants = {shown: published}
+    if not checks.compares_plainly:
+        yield Remark(
+            'the page\'s check is more than `==`; set "compare" in engine.json to match it'
+        )
     if (numbers := checks.variants()) is None:
         yield Remark(f"only variant {shown} is imported: the page does not show where N ends")
     for number in numbers or ():

@@ -14,6 +14,7 @@ from typing import Any
 
 from harness.loading.importers.drafts import Source, Unanswered
 from harness.loading.importers.literals import NotLiteral, from_repr
+from harness.loading.importers.page_probe import MAX_CHECKS
 from harness.loading.schemas import Schema
 from harness.loading.selfcheck import Layout
 from harness.loading.statements import Statement, parse
@@ -60,6 +61,10 @@ class Checks:
         self._source, self._layout = source, Layout(program)
         layout = self._layout
         self.function = layout.function
+        comparing = [s.text for s in layout.statements if "check" in s.binds]
+        self.compares_plainly = any(
+            re.search(r"[:=] \w+ == \w+([,}]|$)", t, re.M) for t in comparing
+        )
         self._replies = Schema(_REPLY, "the probe's reply")
         read = [name for check in layout.checks for name in check.reads]
         needed = {*layout.checks, *layout.rest.needed_for([*read, self.function], ["check"])}
@@ -102,8 +107,10 @@ class Checks:
         checks, scripts = [], 0
         for index, seen in enumerate(every):
             raised = [(name, _at(seens, index)) for name, seens in caught]
-            answered = _at(real, index)
-            fixture = _raising(raised, answered) or _plain(_at(asked, index), answered)
+            call, answered = _at(asked, index), _at(real, index)
+            if "raised" in answered:  # The page's handler may need the real error's message.
+                raised.append((str(answered["raised"]), answered))
+            fixture = _raising(raised, answered) or _plain(call, answered)
             if fixture is None:
                 if (scripts := scripts + 1) > MAX_SCRIPTS:
                     raise Unanswered(f"more than {MAX_SCRIPTS} of its checks need scripts")
@@ -119,7 +126,8 @@ class Checks:
         kinds = [kind for kind in vars(builtins).values() if isinstance(kind, type)]
         errors = sorted((len(k.__mro__), k.__name__) for k in kinds if issubclass(k, Exception))
         own = [s.node.name for s in self._statements if isinstance(s.node, ast.ClassDef)]
-        names = dict.fromkeys([*(name for _, name in errors), *own])
+        words = {"Exception", *re.findall(r"\w+", "\n".join(self._deferred.values()))}
+        names = dict.fromkeys([*(name for _, name in errors if name in words), *own])
         return [(name, self._run(number, name)["checks"]) for name in names]
 
     def _scripted(self, number: int | None, seen: Seen, earlier: int) -> dict[str, Any]:
@@ -154,6 +162,8 @@ class Checks:
         statements = [self._text(statement, number) for statement in self._statements]
         request = {"statements": statements, "function": self.function, "answers": answers}
         reply = self._source.run_confined(_PROBE, request | more)
+        if isinstance(reply, dict) and reply.get("ended") == "TooManyChecks":
+            raise Unanswered(f"it makes more than {MAX_CHECKS:,} checks")
         if not self._replies.accepts(reply) or any(
             seen["statement"] not in range(len(statements)) for seen in reply["checks"]
         ):

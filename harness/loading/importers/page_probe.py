@@ -10,6 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
+MAX_CHECKS = 2000  # Per variant.
+
 
 def solve(request: dict[str, Any]) -> Any:
     probe = _Probe(request["function"], request["answers"])
@@ -35,6 +37,10 @@ class _Inspected(BaseException):
     """Not an Exception, so that the page's own handlers do not hide it."""
 
 
+class TooManyChecks(BaseException):
+    """Ends a run that would never end, or whose report would be too large."""
+
+
 class _Probe:
     """`answers` is "real", "placeholder", or the name of the error that every call raises."""
 
@@ -44,6 +50,7 @@ class _Probe:
         self._real: Callable[..., Any] = print
         self._place = self._depth = 0
         self._returned: str | None = None
+        self._raised: dict[str, str] = {}
         self._calls: list[str] = []
         self.checks: list[dict[str, Any]] = []
 
@@ -63,6 +70,8 @@ class _Probe:
         return None
 
     def _check(self, label: object, actual: Any, expected: object) -> None:
+        if len(self.checks) == MAX_CHECKS:
+            raise TooManyChecks
         seen: dict[str, Any] = {"statement": self._place, "label": str(label)}
         with suppress(Exception, _Inspected):
             seen["expected"] = repr(expected)
@@ -73,23 +82,26 @@ class _Probe:
                 seen["passed"] = bool(value == expected)
                 if self._returned is not None:
                     seen["as_returned"] = repr(value) == self._returned
-        self.checks.append(seen | {"calls": self._calls})
-        self._returned, self._calls = None, []
+        self.checks.append(seen | self._raised | {"calls": self._calls})
+        self._returned, self._raised, self._calls = None, {}, []
 
     def _call(self, *arguments: Any, **named: Any) -> Any:
         if self._depth:
             return self._real(*arguments, **named)
+        bound = inspect.signature(self._real).bind(*arguments, **named)
+        if bound.kwargs:
+            bound.apply_defaults()
+        self._calls.append(repr(bound.kwargs or list(bound.args)))
+        if self._answers == "placeholder":
+            return _Placeholder(self._calls[-1])
         if self._answers != "real":
-            bound = inspect.signature(self._real).bind(*arguments, **named)
-            if bound.kwargs:
-                bound.apply_defaults()
-            self._calls.append(repr(bound.kwargs or list(bound.args)))
-            if self._answers == "placeholder":
-                return _Placeholder(self._calls[-1])
             raise (self._names.get(self._answers) or getattr(builtins, self._answers))()
         self._depth, self._returned = 1, None
         try:
             answer = self._real(*arguments, **named)
+        except Exception as error:
+            self._raised = {"raised": type(error).__name__}
+            raise
         finally:
             self._depth = 0
         self._returned = repr(answer)

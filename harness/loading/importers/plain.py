@@ -14,7 +14,7 @@ from harness.loading.importers.drafts import (
     Remark,
     Source,
     documents,
-    json_lines,
+    records,
 )
 from harness.loading.jsonfile import parse_json
 from harness.loading.schemas import check_document
@@ -81,12 +81,12 @@ def read(source: Source) -> Iterator[Finding]:
 
 
 def _json_entries(source: Source) -> Iterable[Entry]:
-    lines = [(f"line {number}", entry) for number, entry in json_lines(source.text)]
     if re.search(r"\.(jsonl|ndjson)(\.gz)?$", source.path.name, re.IGNORECASE):
-        return lines
+        return records(source.text)
     try:
         data = parse_json(source.text, str(source.path))
     except InputError:
+        lines = records(source.text)
         if len(lines) > 1 and isinstance(lines[0][1], dict | list):
             return lines
         raise
@@ -103,11 +103,16 @@ def _json_entries(source: Source) -> Iterable[Entry]:
 
 
 def _csv_entries(source: Source) -> Generator[Finding, None, list[Entry]]:
-    above, delimiter = spreadsheet.find_header(source.text, _ANSWERS) or (0, ",")
+    if (found := spreadsheet.find_header(source.text, _ANSWERS)) is None:
+        raise InputError(f'{source.path}: no header names an "expected" column')
+    above, delimiter = found
     (_, header), *body = spreadsheet.rows(source.text, above, delimiter, str(source.path))
     names = [spreadsheet.column_name(cell) for cell in header]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{source.path}: line {above + 1}: two columns are named {twice[0]!r}")
+    known = {name for spellings in _FIELDS.values() for name in spellings}
+    if not {*_FIELDS["input"], *_FIELDS["arguments"]} & set(names):
+        yield Remark(f"the arguments are {', '.join(n for n in names if n and n not in known)}")
     entries: list[Entry] = []
     for number, cells in body:
         try:

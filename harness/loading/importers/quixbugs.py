@@ -60,7 +60,7 @@ def _program(root: Path, name: str, provenance: dict[str, str]) -> Iterator[Find
         "name": f"quixbugs/{name}",
         **texts,
         "contract": contract,
-        "calling": {"function": name, "arguments": True, "iterables": True},
+        "calling": {"function": name, "arguments": True, "iterables": "outer"},
         "compare": {"numbers": "python"},
         "reference": "repair.py",
     }

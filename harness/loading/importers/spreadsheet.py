@@ -16,9 +16,8 @@ from harness.values.errors import InputError
 MAX_TITLE_ROWS = 20
 _DELIMITERS = ",;\t|"
 _WORDS = {"true": True, "false": False}
-_LOCAL_NUMBER = re.compile(
-    r"[-+\u2212]?\d{1,3}([.,'\u2019\s]\d{3})*(,\d+|\.\d+)?|[-+\u2212]?\d+,\d+"
-)
+# Such as 1,5 or 1.234,5 or 1,234.5 or 1 234.
+_LOCAL_NUMBER = re.compile(r"[-+\u2212]?(\d[\d.\s]*,\d+|\d{1,3}([,'\u2019\s]\d{3})*(\.\d+)?)")
 _JSON_START = re.compile(r'[\[{"\d-]|null$')
 
 Row = tuple[int, list[str]]
