@@ -64,7 +64,7 @@ class Exhibit:
     @property
     def notes(self) -> list[str]:
         surprises = [
-            f"The {role} was not reproduced: {'; '.join(result.notes)}."
+            f"The {role.replace('-', ' ')} was not reproduced: {'; '.join(result.notes)}."
             for role, result in self.results.items()
             if not result.reproduced
         ]

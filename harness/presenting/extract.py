@@ -45,13 +45,13 @@ class Extractor:
         for each in case.implementations if case else ():
             if self._withhold and each.role == "repair":
                 continue
-            files = self._files_of(each.program)
+            role, files = each.role.replace("-", " "), self._files_of(each.program)
             hidden = [file for file in files if self._is_secret(file)]
             if files[0] in hidden:
-                notes.append(f"The {each.role} is left out: its file gives a repair away.")
+                notes.append(f"The {role} is left out: its file gives a repair away.")
                 continue
             if hidden:
-                notes.append(f"The {each.role} cannot run alone: it needs code that is withheld.")
+                notes.append(f"The {role} cannot run alone: it needs code that is withheld.")
             else:
                 needs[each.role] = files
             shown.append(each)

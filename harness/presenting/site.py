@@ -18,7 +18,7 @@ from harness.presenting.export import (
 from harness.presenting.listing import Line, difference, highlighted
 from harness.presenting.pages import render
 from harness.presenting.publishing import is_generated, publish, require_folder
-from harness.values.canonical import digest
+from harness.values.canonical import compact, digest
 from harness.values.model import Fixture, Implementation, Target
 from harness.values.options import Options
 from harness.values.results import Observation, Result
@@ -83,7 +83,8 @@ def _files(entries: Sequence[_Entry], title: str) -> Iterator[tuple[str, bytes]]
         yield f"by-{view}.html" if view else "index.html", b"".join(page)
     for entry in entries:
         exhibit = entry.exhibit
-        page = render("case.html", site=title, entry=entry, roles=_roles(exhibit))
+        short = _fit_in_columns(exhibit.extract.target.fixtures)
+        page = render("case.html", site=title, entry=entry, roles=_roles(exhibit), short=short)
         yield f"{_CASES}/{exhibit.stem}.html", b"".join(page)
         yield from ((f"{_CASES}/{name}", content) for name, content in downloads(exhibit))
 
@@ -94,6 +95,11 @@ def _grouped(entries: Iterable[_Entry], facet: str) -> dict[str, list[_Entry]]:
     for entry in sorted(entries, key=lambda entry: not entry.facets[facet]):
         groups.setdefault(entry.facets[facet], []).append(entry)
     return groups
+
+
+def _fit_in_columns(fixtures: Sequence[Fixture]) -> bool:
+    long = [f for f in fixtures if len(compact(f.input)) > 80 or len(compact(f.wanted)) > 40]
+    return 4 * len(long) <= len(fixtures)
 
 
 def _roles(exhibit: Exhibit) -> list[_Role]:

@@ -190,6 +190,11 @@ def test_a_bad_zip_is_refused(harness_command, monkeypatch, names, words):
     assert (done.exit_code, words in done.output) == (2, True), done.output
 
 
+def test_the_json_is_not_taken_for_plain_fixtures(exported, harness_command):
+    done = harness_command("import", exported / "D-1.json", "--into", "again")
+    assert (done.exit_code, "import the .zip" in done.output) == (2, True)
+
+
 def test_a_zip_that_unpacks_to_too_much_is_refused(harness_command):
     with zipfile.ZipFile("big.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("bundle.json", bytes(65 << 20))

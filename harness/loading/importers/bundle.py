@@ -23,10 +23,20 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, Runtim
 def recognises(source: Source) -> bool:
     if source.path.is_dir():
         return (source.path / DESCRIPTION).is_file() and (source.path / ENGINE_FOLDER).is_dir()
-    return source.content.startswith(b"PK\x03\x04") and DESCRIPTION.encode() in source.content
+    zipped = source.content.startswith(b"PK\x03\x04") and DESCRIPTION.encode() in source.content
+    return zipped or _is_description(source)
+
+
+def _is_description(source: Source) -> bool:
+    return (
+        source.content.startswith(b"{")
+        and b'"generator": "fixture-harness"' in source.content[:200]
+    )
 
 
 def read(source: Source) -> Iterator[Finding]:
+    if _is_description(source):
+        raise InputError(f"{source.path}: only describes a bundle; import the .zip or its folder")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name).resolve()
         try:
