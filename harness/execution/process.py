@@ -79,11 +79,16 @@ class _Interpreter:
             fault = read_frame(incoming)
         except (EOFError, ValueError, ConnectionError):
             self.popen.kill()
-            said = self.popen.communicate()[1].decode(errors="replace").strip()[-300:]
+            said = self.last_words().decode(errors="replace").strip()[-300:]
             problem = InputError if self.python != sys.executable else HarnessError
             raise problem(f"{self.python} did not start as Python 3.10 or later: {said}") from None
         if fault:
             raise HarnessError(fault)
+
+    def last_words(self) -> bytes:
+        """What it writes to standard error until it ends."""
+        stderr = self.popen.stderr
+        return stderr.read() if stderr and not stderr.closed else b""
 
     def remove_scratch(self) -> None:
         with suppress(RecursionError):
@@ -137,11 +142,8 @@ class ForkServer:
 
     def close(self) -> None:
         self.interrupt()
-        with self._interpreter.popen as popen:
-            try:
-                popen.communicate()
-            finally:
-                self._control.close()
+        with self._control, self._interpreter.popen:
+            self._interpreter.last_words()
         self._interpreter.remove_scratch()
 
 

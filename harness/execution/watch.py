@@ -128,7 +128,9 @@ class Watch:
             raise out_of_memory(self._memory_mib)
         if self.cpu > self._cpu_limit + 2 / _CLOCK_TICKS:
             raise self.out_of_cpu()
-        if self.wall > self._wall_limit:
+        # A wait that is still going on has not been counted as queued yet.
+        maybe_queued = stats[process.pid][:1] == [b"R"] and self.cpu < self._wall_limit
+        if self.wall > self._wall_limit and not maybe_queued:
             raise Stopped("timeout", f"it gave no answer in {self._wall_limit:g} s of wall time")
 
 

@@ -17,6 +17,7 @@ from harness.execution.watch import Stopped, Watch, describe_exit, out_of_memory
 from harness.values.errors import HarnessError
 
 _BATCH_CALLS = 256
+_SHORT_REPLY = 500
 _REPLY_OVERHEAD = 1 << 16  # Room for a traceback.
 _OUT_OF_CPU = -getattr(signal, "SIGPROF", 1000)
 
@@ -29,6 +30,7 @@ class Worker:
         self._cpu, self._memory_mib = limits["cpu_seconds"], limits["memory_mib"]
         self._wall = wall_limit(self._cpu)
         self._longest = limits["result_bytes"] + _REPLY_OVERHEAD
+        self._short = min(_SHORT_REPLY, NEAR_LIMIT * limits["result_bytes"])
         # A tag adds up to two levels to each level of a value.
         self._depth = limits["result_depth"] * (3 if job["calling"]["tagged"] else 1)
         self.is_command = job["kind"] == "command"
@@ -114,7 +116,7 @@ class Worker:
         seconds = self._job["limits"]["load_seconds"]
         self._watch.begin(seconds, max(self._wall, 3 * seconds))
         try:
-            self.load_failure = protocol.read_greeting(self._reply())
+            self.load_failure = protocol.read_greeting(self._parse(self._line()))
         except Stopped as stop:
             verdict = stop.verdict if stop.verdict in ("timeout", "memory") else "load-error"
             self.load_failure = Outcome(None, verdict, f"while loading, {stop.cause}")
@@ -126,31 +128,36 @@ class Worker:
     def _outcome(self, seq: int) -> Outcome:
         self._watch.begin(self._cpu, self._wall)
         try:
-            reply = self._reply()
-            outcome = protocol.read_reply(reply, seq)
+            line = self._line()
+            if len(line) < self._short and not self._watch.wall and b'"cpu"' not in line:
+                outcome, reply = protocol.read_common_reply(line, seq, self._depth), {}
+            else:
+                outcome = protocol.read_reply(reply := self._parse(line), seq)
         except Stopped as stop:
             self.close()
             return Outcome(None, stop.verdict, stop.cause)
         if outcome.failure == "memory":
             self.close()
-        if self._watch.wall or "cpu" in reply:
-            return outcome._replace(warnings=(*outcome.warnings, *self._near_limits(reply)))
+        if reply and (near := tuple(self._near_limits(reply))):
+            return outcome._replace(warnings=outcome.warnings + near)
         return outcome
 
-    def _reply(self) -> dict[str, Any]:
-        line = b""
-        while not line.strip():
-            next_line = self._watch.line(self._longest)
-            if next_line is None:
-                raise self._died()
-            line = next_line
+    def _line(self) -> bytes:
+        while (line := self._watch.line(self._longest)) is not None:
+            if line.strip():
+                return line
+        raise self._died()
+
+    def _parse(self, line: bytes) -> dict[str, Any]:
         reply = protocol.parse(line, self._depth)
         if len(line) > NEAR_LIMIT * self._job["limits"]["result_bytes"] and "answer" in reply:
             if len(line) > self._job["limits"]["result_bytes"] + 100:
                 raise Stopped("invalid-output", "its reply is longer than the limit on results")
-            reply |= {"cpu": reply.get("cpu"), "bytes": len(line)}
+            reply["bytes"] = len(line)
         if "memory" in reply and _number(reply["memory"]) > self._memory_mib << 20:
             raise out_of_memory(self._memory_mib)
+        if "cpu" in reply and _number(reply["cpu"]) > self._cpu:
+            raise self._watch.out_of_cpu()
         return reply
 
     def _died(self) -> Stopped:

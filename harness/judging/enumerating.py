@@ -44,14 +44,19 @@ class ChunkJudge:
         self._in_bulk = not worker.is_command
 
     def first_failure(self, chunk: Chunk) -> Counterexample | None:
-        recall = False
+        outcome = None
         if self._in_bulk and chunk.fingerprint:
             outcome = self._worker.fingerprint(chunk.inputs)
             if outcome.answer == chunk.fingerprint:
                 return None
             # A slow program cannot fit a chunk in the limit of one call, which is no fault.
-            recall = self._in_bulk = outcome.failure is None
+            self._in_bulk = outcome.failure is None
         if chunk.probes is None:
             chunk.probes = self._oracle.probes(json.loads(chunk.inputs))
-        recall = recall and len(chunk.probes) == chunk.count
-        return self._oracle.first_failure(self._worker, chunk.probes, recall=recall)
+        recall = outcome is not None and len(chunk.probes) == chunk.count
+        found = self._oracle.first_failure(self._worker, chunk.probes, recall=recall)
+        if found or not (outcome and outcome.failure == "crashed" and chunk.probes):
+            return found
+        first = chunk.probes[0].fixture
+        cause = f"in {chunk.count:,} calls from this input on, {outcome.cause}"
+        return Counterexample(first.input, None, first.wanted, "crashed", cause)

@@ -7,6 +7,7 @@ from itertools import groupby
 from harness.execution import protocol
 from harness.execution.hooks import EngineHooks
 from harness.execution.jobs import program_job
+from harness.execution.protocol import Outcome
 from harness.execution.sandbox import Conditions, Sandbox
 from harness.execution.worker import Worker
 from harness.judging.verdicts import judge, not_run
@@ -21,6 +22,7 @@ class Observer:
         self.sandbox, self.engine, self.fixtures = sandbox, engine, fixtures
         self.limits = sandbox.options.limits(engine.limits)
         self.runnable = [index for index, fixture in enumerate(fixtures) if not fixture.skip]
+        self._passed: dict[int, tuple[Outcome, Observation]] = {}  # Saves judging a reply again.
         self._calls = [protocol.call(fixture.input, fixture.function) for fixture in fixtures]
         self._functions = list(dict.fromkeys(fixtures[i].function for i in self.runnable)) or [None]
 
@@ -67,7 +69,12 @@ class Observer:
             if plain:
                 outcomes = worker.calls([self._calls[index] for index in indexes])
                 for index, outcome in zip(indexes, outcomes, strict=True):
-                    yield index, judge(fixtures[index], outcome, tagged=tagged)
+                    known = self._passed.get(index)
+                    if known is None or known[0] is not outcome:
+                        known = outcome, judge(fixtures[index], outcome, tagged=tagged)
+                        if known[1].passed and index not in self._passed:
+                            self._passed[index] = known
+                    yield index, known[1]
                 continue
             with EngineHooks(self.sandbox, self.engine) as hooks:
                 for index in indexes:

@@ -9,11 +9,13 @@ import time
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import is_
 from typing import Any, overload
 
 from harness.execution.sandbox import Sandbox
 from harness.values.canonical import compact, digest
-from harness.values.results import Result
+from harness.values.results import Observation, Result
 from harness.version import __version__
 
 FORMAT = 1
@@ -27,8 +29,7 @@ class Results(Sequence[Result]):
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 
-    def append(self, result: Result) -> None:
-        line = compact(result.to_json()).encode()
+    def append(self, line: bytes) -> None:
         with self._lock:
             self._file.seek(self._ends[-1])
             self._ends.append(self._ends[-1] + self._file.write(line))
@@ -71,17 +72,32 @@ class Report:
         self.flagged: list[int] = []  # Those of passes with something to look at.
         self._tasks: defaultdict[str, list[int]] = defaultdict(lambda: [0, 0])
         self._chain = hashlib.sha256()
+        self._last_passing: tuple[tuple[Observation, ...], tuple[str, str]] | None = None
 
     def add(self, result: Result) -> None:
         if not result.passed:
             self.failed.append(len(self.results))
         elif result.counterexample or any(each.warnings for each in result.observations):
             self.flagged.append(len(self.results))
-        self.results.append(result)
+        shown, sealed = self._encoded(result.observations)
+        rest = replace(result, observations=())
+        line = compact(rest.to_json()).replace('"observations":[]', f'"observations":{shown}', 1)
+        self.results.append(line.encode())
         self.counts[result.verdict] += 1
-        self._chain.update(digest(result.sealed()).encode())
+        self._chain.update(digest(rest.sealed() | {"observations": sealed}).encode())
         if result.verdict != "harness-error":
             self._tasks[result.target][result.verdict == "pass"] += 1
+
+    def _encoded(self, observations: tuple[Observation, ...]) -> tuple[str, str]:
+        """Their JSON and their digest. Right candidates share the very same observations."""
+        last = self._last_passing
+        if last and len(last[0]) == len(observations) and all(map(is_, last[0], observations)):
+            return last[1]
+        shown = compact([each.to_json() for each in observations])
+        encoded = shown, digest([each.sealed() for each in observations])
+        if not any(each.failed for each in observations):
+            self._last_passing = observations, encoded
+        return encoded
 
     def describe_environment(self, sandbox: Sandbox) -> None:
         self.environment = {

@@ -148,5 +148,10 @@ def _explain(error: Any) -> str:
         return f"unknown key {brief(key)}; {hint}"
     described = schema.get("description", "").rstrip(".")
     if error.validator in ("pattern", "oneOf", "anyOf", "not") and described:
-        return f"found {brief(error.instance)}; expected {described[0].lower()}{described[1:]}"
+        wanted = (
+            described
+            if described[:2].isalpha() and described[:2].isupper()
+            else described[0].lower() + described[1:]
+        )
+        return f"found {brief(error.instance)}; expected {wanted}"
     return str(error.message.replace(repr(error.instance), brief(error.instance), 1)[:400])

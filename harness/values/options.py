@@ -44,7 +44,7 @@ class Options:
     def __post_init__(self) -> None:
         ranges: dict[str, tuple[float, float]] = {
             "jobs": (1, MAX_JOBS),
-            "time_limit": (0.001, MAX_TIME_LIMIT),
+            "time_limit": (0.01, MAX_TIME_LIMIT),
             "memory_limit": (MEMORY_LIMITS[0], MEMORY_LIMITS[-1]),
             "max_timeouts": (1, math.inf),
             "examples": (0, MAX_EXAMPLES),

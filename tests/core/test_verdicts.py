@@ -127,7 +127,7 @@ def test_the_traceback_is_the_candidates_own(project):
         ),
         ("n = 0\ndef solve(x):\n    global n\n    n += 2\n    return n", "in reverse order"),
         (
-            "seen = []\ndef solve(x):\n    seen.append(x)\n    return 0 if seen == [4] else x * 2",
+            "seen = []\ndef solve(x):\n    seen.append(x)\n    return 0 if seen == [2] else x * 2",
             "alone in a fresh process",
         ),
     ],

@@ -1,5 +1,7 @@
 """Drawing inputs with Hypothesis, repeatably."""
 
+import json
+import re
 import warnings
 from typing import Any
 
@@ -13,7 +15,13 @@ def from_schema(schema: Any) -> SearchStrategy[Any]:
         warnings.simplefilter("ignore")
         import hypothesis_jsonschema
 
-        return hypothesis_jsonschema.from_schema(_as_draft_7(schema))
+        # Naming a codec would take seconds, so lone surrogates are filtered out instead.
+        strategy = hypothesis_jsonschema.from_schema(_as_draft_7(schema), codec=None)
+    return strategy.filter(_is_unicode)
+
+
+def _is_unicode(value: Any) -> bool:
+    return not re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False))
 
 
 def _as_draft_7(schema: Any) -> Any:

@@ -38,7 +38,8 @@ def load(program: dict[str, Any]) -> ModuleType:
     spec.has_location = True
     if os.path.basename(path) == "__init__.py":
         spec.submodule_search_locations = [os.path.dirname(path)]
-    linecache.cache[path] = (lambda: loader.get_source(name),)
+    lines = source.decode(errors="replace").replace("\f", " ").splitlines(keepends=True)
+    linecache.cache[path] = len(source), None, lines, path
     package, _, child = name.rpartition(".")
     if package:
         # The package's own __init__ may import the program, and must get this same source.

@@ -12,18 +12,20 @@ from typing import Any, NoReturn
 
 from ...values.tagged import Encoder, Unencodable, decode
 from . import modules
-from .frames import read_frame, write_all
+from .frames import frame, read_frame, write_all
 from .guards import Guards, peak_memory
 
 PROTOCOL = 1
 CONFINED = b'{"confined":true}'
 NEAR_LIMIT = 0.75
+_UNMEASURED_SECONDS = 0.002  # Calls that take less between them cannot have come near a limit.
 _OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _TRACEBACK_FRAMES, _TEXT_CAP = 12, 4000
 
 # Bound now, because a program may replace them in their modules.
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
 _decode, _clock, _getpid = json.JSONDecoder().decode, time.perf_counter, os.getpid
+_cpu_clock = time.process_time
 _setitimer = getattr(signal, "setitimer", None)
 _PROF = getattr(signal, "ITIMER_PROF", 0)
 
@@ -44,6 +46,28 @@ def run(guards: Guards, requests: int, replies: int) -> NoReturn:
     Runner(job, replies).serve(requests)
     os.close(replies)
     os._exit(0)  # The program's threads and exit handlers have no say.
+
+
+def warm_up() -> None:
+    """Do a small job here, so that what is set up on first use is not set up in every child."""
+    source = "def solve(x):\n    return [len({n for n in x if n}), max(sorted(x)), str(x)]"
+    program = {"source": source, "module": "_warm", "path": "_warm", "root": None, "shadows": []}
+    limits = {"cpu_seconds": 60, "load_seconds": 60, "memory_mib": 1 << 20}
+    job = {
+        "kind": "python",
+        "program": program,
+        "functions": [[None, "solve"]],
+        "extra_paths": [],
+        "calling": dict.fromkeys(("tagged", "arguments", "iterables"), False),
+        "limits": limits | {"result_bytes": 1000, "result_depth": 10},
+    }
+    with open(os.devnull, "wb") as nowhere:
+        for _ in range(10):
+            requests, sender = os.pipe()
+            os.write(sender, frame(job) + b'{"seq":0,"calls":[{"input":[1,2]},{"input":[3]}]}\n')
+            os.close(sender)
+            Runner(read_frame(requests), nowhere.fileno()).serve(requests)
+    del sys.modules["_warm"]
 
 
 def _become(command: list[str], folder: str, requests: int, replies: int) -> NoReturn:
@@ -73,9 +97,11 @@ def fingerprint(answers: list[Any]) -> str | None:
         return None
 
 
-def limit_cpu(seconds: float) -> float:
-    """Have the kernel end this process after so much CPU time; return what was left before."""
-    return float(_setitimer(_PROF, seconds)[0]) if _setitimer else seconds
+def limit_cpu(seconds: float) -> None:
+    """A backstop to the harness's own watch. This timer counts ticks, which overcharge on a busy
+    machine, so it gets a margin and the limit itself is judged by exact clocks."""
+    if _setitimer:
+        _setitimer(_PROF, seconds and 2 * seconds + 0.1)
 
 
 class Runner:
@@ -145,6 +171,7 @@ class Runner:
     def _answer_each(self, line: str) -> None:
         request, untouched = _decode(line), _decode(line)
         recalled = self._recall() if request.get("recall") else []
+        self._start_clocks()
         for index, call in enumerate(request["calls"]):
             reply: dict[str, Any] = {"seq": request["seq"] + index}
             value, original = call["input"], untouched["calls"][index]["input"]
@@ -153,8 +180,6 @@ class Runner:
             function = self._functions[call.get("function")]
             if index < len(recalled):
                 function = recalled[index]
-            started = _clock()
-            limit_cpu(self._cpu)
             try:
                 reply["answer"] = self._plain(
                     function(*value) if self._arguments else function(value)
@@ -165,23 +190,32 @@ class Runner:
                 reply["error"] = _describe(error)
             if _changed(value, original):
                 reply["changed"] = True
-            if _clock() - started > 0.001:  # A quicker call cannot have come near a limit.
-                reply |= {"cpu": self._cpu - limit_cpu(self._cpu), **self._memory()}
+            if _clock() - self._started > _UNMEASURED_SECONDS:
+                reply |= self._usage()
             self._send(reply)
+            if "cpu" in reply:
+                self._start_clocks()
+
+    def _start_clocks(self) -> None:
+        limit_cpu(self._cpu)
+        self._started, self._cpu_used = _clock(), _cpu_clock()
+
+    def _usage(self) -> dict[str, float]:
+        return {"cpu": _cpu_clock() - self._cpu_used, **self._memory()}
 
     def _answer_in_bulk(self, line: str) -> None:
         """Reply with one fingerprint for many inputs, all within the limit of a single call."""
         inputs = decode(_decode(line)) if self._tagged else _decode(line)
         function = self._functions[None]
         self._recalled, self._recalled_error = [], None
-        limit_cpu(self._cpu)
+        self._start_clocks()
         try:
             answers = (function(*i) for i in inputs) if self._arguments else map(function, inputs)
             self._recalled += answers
         except BaseException as error:
             self._recalled_error = error
         found = None if self._recalled_error else fingerprint(self._recalled)
-        self._send({"seq": -1, "answer": found, **self._memory()})
+        self._send({"seq": -1, "answer": found, **self._usage()})
 
     def _recall(self) -> list[Callable[..., Any]]:
         """Stand-ins that repeat the last bulk run, so that even a rare slip in it is seen."""
@@ -228,9 +262,9 @@ def _describe(error: BaseException) -> dict[str, Any]:
         error, limit=-_TRACEBACK_FRAMES, lookup_lines=False
     )
     described.stack[:] = [
-        frame
-        for frame in described.stack
-        if not frame.filename.startswith((_OWN_FOLDER, "<frozen importlib"))
+        entry
+        for entry in described.stack
+        if not entry.filename.startswith((_OWN_FOLDER, "<frozen importlib"))
     ]
     return {
         "type": type(error).__name__,

@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 0.5
 
 def serve(control: socket.socket, guards: Guards) -> None:
     scratch = os.getcwd()
+    runner.warm_up()
     gc.collect()
     gc.freeze()  # A collection in a child would copy every page that holds an object.
     try:
