@@ -157,6 +157,8 @@ def test_there_is_a_limit_on_a_tasks_scripts():
     test = f"text = '{'x' * (1 << 20)}'\n" + "assert candidate(text)\n" * 17
     with pytest.raises(ValueError, match="over 16 MiB"):
         list(assertions.fixtures_of(test, "f"))
+    with pytest.raises(ValueError, match="more than 300 statements"):
+        list(assertions.fixtures_of("x = 1\n" * 301, "f"))
 
 
 def exercise_test(uuid, name, given, expected, **more):

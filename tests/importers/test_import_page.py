@@ -227,6 +227,8 @@ def test_a_variant_on_which_the_program_hangs_is_still_read(desk, page):
         ("FA-7 /", "", "names the case"),
         ("Exit 1", "", "no program follows"),
         ("SHA-256 /", "", 'line \\d+: the failure has no "SHA-256'),
+        ("1 / The failure", "", "lacks its heading"),
+        ("N = 1\n", "N = 1\n" * 2500, "more than 2,500 top-level"),
         ("Boundary fixture", "", "has no table"),
         ("The unsuccessful fix", "The failure", "lists a role twice"),
         ("def solve", "def (", "the failure, which was altered: invalid syntax"),
@@ -241,6 +243,21 @@ def test_a_broken_page_gets_its_cause_and_writes_nothing(desk, page, old, new, m
     with pytest.raises(harness.InputError, match=f"page.txt: .*{message}"):
         desk.imports("page.txt", page().text().replace(old, new))
     assert not desk.into.exists()
+
+
+def test_an_archive_of_endless_parts_is_refused(desk):
+    parts = "".join(
+        f"Content-Type: multipart/mixed; boundary=b{i}.\n\n--b{i}.\n" for i in range(1100)
+    )
+    with pytest.raises(harness.InputError, match="not in a format"):
+        desk.imports("page.mhtml", f"MIME-Version: 1.0\nSubject: FA-7\n{parts}")
+
+
+def test_n_without_a_last_value_gives_only_the_published_variant(desk, page):
+    made = page("check('a', solve([N]), [*range(66)][N])")
+    *_, remark, draft = in_this_process(desk.save("page.txt", made.text()))
+    assert remark.text.startswith("only variant 1 is imported")
+    assert b'"v2"' not in draft.files["case.json"]
 
 
 @pytest.mark.parametrize("reply", [None, {"checks": [{}], "ended": None}])

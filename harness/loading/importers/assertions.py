@@ -7,6 +7,7 @@ from typing import Any
 from harness.loading.importers.literals import NotLiteral, literal
 from harness.loading.statements import ASSIGNMENTS, Dependencies, Statement, parse
 
+MAX_SET_UP = 300
 MAX_SCRIPT_BYTES = 16 << 20  # Of one task; each script repeats the statements that it needs.
 
 
@@ -33,6 +34,8 @@ def fixtures_of(test: str, function: str) -> Iterator[dict[str, Any]]:
             yield {"script": script}
             if isinstance(node, ast.Assert):
                 continue
+        if len(statements) == MAX_SET_UP:
+            raise ValueError(f"its test has more than {MAX_SET_UP} statements besides assertions")
         statements.append(statement)
         set_up = None
 

@@ -2,6 +2,7 @@
 
 import email
 import re
+from contextlib import suppress
 from html.parser import HTMLParser
 
 from harness.loading.importers.drafts import with_line_feeds
@@ -16,7 +17,8 @@ _IS_ARCHIVE = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,20}MIME-Version:", re
 def visible_text(saved: str) -> str:
     """Text stays as it is. In HTML, each block gets a line and tabs separate a row's cells."""
     if _IS_ARCHIVE.match(saved):
-        saved = _page_of_archive(saved)
+        with suppress(RecursionError, ValueError):  # Parts within parts, or a malformed header.
+            saved = _page_of_archive(saved)
     if not _IS_HTML.match(saved):
         return saved
     reader = _Reader()

@@ -92,6 +92,8 @@ def read(source: Source) -> Iterator[Finding]:
         raise InputError(f'{source.path}: no program follows a heading such as "1 / The failure"')
     ends = [*(start.start() for start in starts[1:]), len(text)]
     listings = [_listing(source, *each) for each in zip(starts, ends, strict=True)]
+    if len(_HASH.findall(text)) > len(listings):
+        raise InputError(f'{source.path}: a program lacks its heading or its "Exit" line')
     if len({listing.role for listing in listings}) < len(listings):
         raise InputError(f"{source.path}: lists a role twice; save each page in a file of its own")
     footer = _HASH.split(text[starts[-1].end() :])[-1]

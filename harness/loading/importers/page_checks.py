@@ -19,6 +19,7 @@ from harness.loading.schemas import Schema
 from harness.loading.selfcheck import Layout
 from harness.loading.statements import Statement, parse
 
+MAX_STATEMENTS = 2500
 MAX_VARIANTS = 64
 MAX_SCRIPTS = 200  # Per variant; each repeats the statements that it needs.
 _PROBE = Path(__file__).with_name("page_probe.py")
@@ -58,6 +59,8 @@ class Check:
 
 class Checks:
     def __init__(self, source: Source, program: bytes) -> None:
+        if len(parse(program)) > MAX_STATEMENTS:
+            raise Unanswered(f"it has more than {MAX_STATEMENTS:,} top-level statements")
         self._source, self._layout = source, Layout(program)
         layout = self._layout
         self.function = layout.function
