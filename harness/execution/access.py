@@ -35,11 +35,20 @@ class Access:
     """Works out grants that leave out `secrets`: the files and folders known to hold answers."""
 
     def __init__(self, secrets: Iterable[Path]) -> None:
-        self._secrets = {os.path.realpath(secret) for secret in secrets}
-        self._above = {str(above) for secret in self._secrets for above in Path(secret).parents}
+        self._secrets: set[str] = set()
+        self._above: set[str] = set()
         self._programs: dict[object, Grants] = {}
+        self._hide(secrets)
+
+    def _hide(self, secrets: Iterable[Path]) -> None:
+        for secret in map(Path.resolve, secrets):
+            self._secrets.add(str(secret))
+            self._above.update(map(str, secret.parents))
 
     def for_interpreter(self, description: dict[str, Any], *, network: bool) -> Grants:
+        # The interpreter may have an installation of its own, with the same answers.
+        copies = (Path(path, "harness", "_bundled") for path in description["paths"])
+        self._hide(filter(os.path.isdir, copies))
         system = [path for pattern in _SYSTEM.split() for path in glob.glob(pattern)]
         installed = [*system, *(_NETWORK if network else ())]
         for prefix in description["prefixes"]:

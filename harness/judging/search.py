@@ -26,6 +26,7 @@ SMALL_PER_EXAMPLE = 64
 VARIED_PER_EXAMPLE = 4
 _MAX_SMALL = 1_000_000
 _MAX_EMPTY_SIZES = 8
+_BATCH = 1024
 
 
 def why_not_searchable(engine: Engine) -> str | None:
@@ -111,13 +112,15 @@ class Search:
 
     def _require_invariants_hold(self, oracle: Oracle, reference: Worker) -> None:
         fixtures = [probe.fixture for probe in self.probes if probe.fixture.raises is None]
-        broken = oracle.broken(reference, [(f.input, f.expected) for f in fixtures])
-        for index, names in sorted(broken.items())[:1]:
-            described = ", ".join(f"{name} {error}".strip() for name, error in names.items())
-            raise HarnessError(
-                f"the reference of {self._engine.name} breaks its own invariant {described} "
-                f"on {brief(fixtures[index].input, 300)}"
-            )
+        for start in range(0, len(fixtures), _BATCH):  # All at once would outgrow the child.
+            batch = fixtures[start : start + _BATCH]
+            broken = oracle.broken(reference, [(f.input, f.expected) for f in batch])
+            for index, names in sorted(broken.items())[:1]:
+                described = ", ".join(f"{name} {error}".strip() for name, error in names.items())
+                raise HarnessError(
+                    f"the reference of {self._engine.name} breaks its own invariant {described} "
+                    f"on {brief(batch[index].input, 300)}"
+                )
 
     @property
     def tried(self) -> dict[str, Any]:
@@ -144,8 +147,8 @@ class Search:
                 done += chunk.count
                 if found := judge.first_failure(chunk):
                     return settle(found, oracle, worker, shortest=True, strict=strict)
-            for start in range(0, len(self.probes), 1024):
+            for start in range(0, len(self.probes), _BATCH):
                 self._progress("searching", done + start, total)
-                if found := oracle.first_failure(worker, self.probes[start : start + 1024]):
+                if found := oracle.first_failure(worker, self.probes[start : start + _BATCH]):
                     return settle(found, oracle, worker, shortest=False, strict=strict)
         return None

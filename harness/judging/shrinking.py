@@ -7,7 +7,7 @@ inputs in batches and lets the engine say which are inside its contract.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from harness.judging.variations import Path, Shapes, nodes, replaced
@@ -29,11 +29,15 @@ def shrink(
     slow_steps = 0
     proposals = _untried(found.input, shapes, tried)
     while len(tried) < _MAX_TRIES and (batch := list(islice(proposals, _BATCH))):
-        smaller = first_failure(shapes.normal(batch))
+        smaller = first_failure(batch := shapes.normal(batch))
         if smaller is None:
             continue
         slow = smaller.verdict in ("timeout", "memory")
-        if not slow or smaller.verdict == found.verdict:
+        if found.verdict == "wrong" and smaller.verdict == "raised":
+            # That is another bug. Keep to the one that was found, and try the rest of the batch.
+            texts = list(map(compact, batch))
+            proposals = chain(batch[texts.index(compact(smaller.input)) + 1 :], proposals)
+        elif not slow or smaller.verdict == found.verdict:
             found, proposals = smaller, _untried(smaller.input, shapes, tried)
         slow_steps += slow
         if slow_steps >= _MAX_SLOW_STEPS:

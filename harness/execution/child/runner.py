@@ -44,7 +44,6 @@ def run(guards: Guards, requests: int, replies: int) -> NoReturn:
     if job["kind"] == "command":
         _become(job["command"], job["folder"], requests, replies)
     Runner(job, replies).serve(requests)
-    os.close(replies)
     os._exit(0)  # The program's threads and exit handlers have no say.
 
 

@@ -1,0 +1,47 @@
+"""Use a checkout without installing anything first.
+
+    python run.py check FA-83566 fix.py     any `harness` command
+    python run.py test                      the tests; further arguments go to tox
+
+The first use sets up .venv beside this file.
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+HOME = ROOT / ".venv"
+PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(name: str, *requirements: str) -> None:
+    """Install once, and again whenever pyproject.toml has changed."""
+    stamp, wanted = HOME / f"installed-{name}", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing {name} into {HOME} ...", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", *requirements]
+    if subprocess.call(command, stdout=sys.stderr):
+        sys.exit(3)
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> None:
+    if arguments[:1] == ["test"]:
+        install("tox", "tox>=4.21")
+        command = [str(PYTHON), "-m", "tox", "-c", str(ROOT / "tox.ini"), *arguments[1:]]
+    else:
+        install("fixture-harness", "--editable", str(ROOT))
+        command = [str(PYTHON), "-m", "harness", *arguments]
+    if os.name == "nt":
+        sys.exit(subprocess.call(command))
+    os.execv(PYTHON, command)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,97 @@
+"""The code inside child processes, end to end.
+
+Confinement and SIGKILL would keep coverage from saving its data there, so under coverage these
+tests open its folder to children and let each exit by itself.
+"""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness.execution.sandbox import Sandbox
+from harness.execution.worker import Worker
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(autouse=True)
+def measured_children(monkeypatch):
+    if "COVERAGE_PROCESS_CONFIG" not in os.environ:
+        return
+    folder = Path(os.environ.get("COVERAGE_FILE", ROOT / ".coverage")).parent
+    create, close = Sandbox.__init__, Worker.close
+
+    def create_open(self, options, engines):
+        opened = {"allow_env": ("COVERAGE_PROCESS_CONFIG",), "allow_write": (folder,)}
+        create(self, replace(options, time_limit=30, **opened), engines)
+
+    def close_gently(self, *, patiently=False):
+        if self._process and not patiently:
+            self._process.send(b"", last=True)
+            while self._process.receive(1) != b"":
+                pass
+        return close(self, patiently=True)
+
+    monkeypatch.setattr(Sandbox, "__init__", create_open)
+    monkeypatch.setattr(Worker, "close", close_gently)
+
+
+def test_assertions_run_here_even_under_optimization():
+    with pytest.raises(AssertionError):
+        assert ROOT is None
+
+
+def test_an_engines_hooks_find_and_explain_a_mistake():
+    options = harness.Options(examples=20)
+    report = harness.check(
+        "FA-83566", ROOT / "cases/pegging/FA-83566/unsuccessful_fix.py", options=options
+    )
+    assert list(report.results[0].counterexample.invariants) == ["trailing-run"]
+
+
+def test_a_user_engines_hooks(project):
+    project.write(
+        "double/hooks.py",
+        "def numbers(size):\n    return range(size * 9, size * 9 + 9)\ndef covers(x):\n    return x != 7",
+    )
+    enumeration = {"inputs": "hooks.py:numbers", "domain": "nines"}
+    project.manifest(
+        enumeration=enumeration, covers="hooks.py:covers", input_schema={"type": "integer"}
+    )
+    result = project.check("solve = lambda x: x * 2 if x != 7 else 0", exhaustive=1, jobs=1)
+    assert (result.verdict, result.exhaustive["inputs"]) == ("pass", 17)
+    assert project.on_three("1 / 0", quick=False, examples=1).counterexample.input == 3
+
+
+def test_each_kind_of_reply(project, either_launch):
+    project.manifest(reference=None, calling={"tagged": True})
+    expressions = [
+        "1 / 0",
+        "object()",
+        "'x' * (2 << 20)",
+        "open('left', 'w').write('x')",
+        "print('hi')",
+    ]
+    project.fixtures(
+        *({"id": text, "input": text, "expected": 1} for text in expressions),
+        {"id": "right", "script": "assert candidate('(1,)') == (1,)"},
+        {"id": "wrong", "script": "assert candidate('2') == 1"},
+    )
+    project.write("pack/__init__.py", "")
+    result = project.check("solve = eval", "pack/fix.py")
+    expected = ["raised", "invalid-output", "invalid-output", "pass", "wrong", "pass", "wrong"]
+    assert ([each.verdict for each in result.observations], result.output) == (expected, "hi\n")
+    assert project.check("def other(x): pass").verdict == "load-error"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not on PATH")
+def test_the_javascript_example(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    options = harness.Options(quick=True, exhaustive=2)
+    assert harness.check(
+        "pegging", commands=["node examples/pegging/fix.js"], options=options
+    ).passed
