@@ -27,6 +27,7 @@ from harness.values.results import Result
 
 TargetLike = str | Path | Target
 DEFAULTS = Options()
+_FEW = 100
 
 
 def load(target: TargetLike) -> Target:
@@ -102,10 +103,7 @@ def check_into(
 ) -> None:
     progress = progress or no_progress
     with Sandbox(options, [target.engine for target in targets]) as sandbox:
-        for conditions in [sandbox.first, *other_conditions(sandbox).values()][
-            : options.quick or None
-        ]:
-            sandbox.launcher.warm(sandbox.flavour(conditions))
+        _warm_servers(sandbox, total)
         report.describe_environment(sandbox)
         with closing(Cache(sandbox, enabled=options.cache)) as cache:
             # With several candidates, their count says more than the steps of any one.
@@ -124,6 +122,13 @@ def check_into(
             report.notes += cache.notes
     if not options.quick and not samples:
         report.notes += _limits_of_search(targets[0])
+
+
+def _warm_servers(sandbox: Sandbox, total: int | None) -> None:
+    many = total is None or total > _FEW
+    sandbox.launcher.warm(sandbox.flavour(sandbox.first), sandbox.options.lanes + 1 if many else 1)
+    for conditions in () if sandbox.options.quick else other_conditions(sandbox).values():
+        sandbox.launcher.warm(sandbox.flavour(conditions))
 
 
 def _results(

@@ -178,11 +178,9 @@ def _behaviour(old: Result, new: Result) -> Iterator[str]:
         if then and not same([then.verdict, then.actual], [now.verdict, now.actual]):
             was = f"{then.verdict} with {brief(then.actual)}"
             yield f"{now.check} was {was}, and is {now.verdict} with {brief(now.actual)}"
-    rest = [
-        {k: v for k, v in result.sealed().items() if k not in ("sha256", "verdict", "observations")}
-        for result in (new, old)
-    ]
-    yield from islice(differences(*rest), _MAX_PER_PROGRAM)
+    compared = ("sha256", "verdict", "observations")
+    before, after = ({k: v for k, v in r.sealed().items() if k not in compared} for r in (old, new))
+    yield from islice(differences(after, before), _MAX_PER_PROGRAM)
 
 
 def _settings(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:

@@ -31,10 +31,10 @@ class Launcher:
         self._spawned: dict[int, SpawnedProcess] = {}
         self.closed = False
 
-    def warm(self, flavour: Flavour) -> None:
-        """Start a server in the background, unless one is waiting."""
+    def warm(self, flavour: Flavour, count: int = 1) -> None:
+        """Start servers in the background. They take turns, so a spare one has time to fork."""
         with self._lock:
-            if self._forking and not self._idle[flavour] and not self.closed:
+            while self._forking and len(self._idle[flavour]) < count and not self.closed:
                 self._idle[flavour].append(self._new_server(flavour))
 
     def start(self, flavour: Flavour, job: Mapping[str, Any] | None = None) -> Process:
@@ -53,7 +53,7 @@ class Launcher:
             with self._lock:
                 self._refuse_if_closed()
                 new = not idle
-                server = self._new_server(flavour) if new else idle.pop()
+                server = self._new_server(flavour) if new else idle.pop(0)
             if child := server.next_child():
                 return ForkedProcess(server, *child, lambda: idle.append(server))  # noqa: B023
             server.close()
@@ -88,8 +88,10 @@ class Launcher:
         """End every child now, so that the threads that read from them can finish."""
         with self._lock:
             self.closed = True
-            for running in (*self._servers, *self._spawned.values()):
-                running.interrupt()
+            for server in self._servers:
+                server.interrupt()
+            for process in self._spawned.values():
+                process.interrupt()
 
     def close(self) -> None:
         self.interrupt()

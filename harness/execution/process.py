@@ -118,7 +118,8 @@ class ForkServer:
     def next_child(self) -> tuple[int, list[int]] | None:
         """A waiting child's id and pipes, or None if the server has retired."""
         if self._make_policy:
-            self._interpreter.greet(*[self._control.fileno()] * 2, self._make_policy)
+            control = self._control.fileno()
+            self._interpreter.greet(control, control, self._make_policy)
             self._make_policy = None
         with suppress(OSError):
             message, pipes, _, _ = socket.recv_fds(self._control, NUMBER.size, 3)

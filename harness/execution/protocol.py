@@ -1,4 +1,4 @@
-"""The JSON-lines protocol: requests as bytes, and replies as outcomes. Nothing here trusts a reply."""
+"""The JSON-lines protocol: requests as bytes, and replies, never trusted, as outcomes."""
 
 import json
 import math

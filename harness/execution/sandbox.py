@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
 from typing import Any
 
 from harness.execution.access import WRITABLE_DEVICES, Access, Grants
@@ -40,14 +39,12 @@ class Conditions:
 
 
 class Sandbox:
-    def __init__(
-        self, options: Options, engines: Iterable[Engine], private: Iterable[Path] = ()
-    ) -> None:
+    def __init__(self, options: Options, engines: Iterable[Engine]) -> None:
         self.options = options
         self.python = _find_python(options.python)
         self.first = Conditions(optimize=options.optimize)
         answers = [file for engine in engines for file in engine.files]
-        self.access = Access([BUNDLED_CASES, cache_folder(), *answers, *private])
+        self.access = Access([BUNDLED_CASES, cache_folder(), *answers])
         self._read, self._write = map(_existing, (options.allow_read, options.allow_write))
         self._lock = threading.Lock()
         self._grants: dict[str, Grants] = {}
@@ -57,9 +54,7 @@ class Sandbox:
     def __enter__(self) -> "Sandbox":
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.launcher.close()
 
     def flavour(self, conditions: Conditions) -> Flavour:

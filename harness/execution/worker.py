@@ -2,8 +2,7 @@
 
 import signal
 from collections.abc import Iterator, Sequence
-from types import TracebackType
-from typing import Any
+from typing import Any, TypeVar
 
 from harness.execution import protocol
 from harness.execution.child.printing import OUTPUT_CAP
@@ -15,6 +14,8 @@ from harness.execution.protocol import Outcome
 from harness.execution.sandbox import Conditions, Sandbox
 from harness.execution.watch import Stopped, Watch, describe_exit, out_of_memory, wall_limit
 from harness.values.errors import HarnessError
+
+Kind = TypeVar("Kind", bound="Worker")
 
 _BATCH_CALLS = 256
 _SHORT_REPLY = 500
@@ -41,12 +42,10 @@ class Worker:
         self._output = bytearray()
         self.load_failure: Outcome | None = None
 
-    def __enter__(self) -> "Worker":
+    def __enter__(self: Kind) -> Kind:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     @property

@@ -42,7 +42,8 @@ def check_on_cluster(
 
     def tasks() -> Iterator[tuple[Any, ...]]:
         for shard in _in_groups(given, _QUICK_SHARD if options.quick else _FULL_SHARD):
-            slots, targets, programs = [], {}, []
+            slots, programs = [], []
+            targets: dict[str, tuple[int, Target]] = {}
             for target, program in shard:
                 checker = checkers[target.name]
                 key = checker.key(program)

@@ -141,7 +141,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
 
 def with_branch_reports(source: bytes, function: str) -> tuple[bytes, list[str]]:
     """A source whose function TRACED answers with the branches taken so far, and all branches."""
-    tree, branches = ast.parse(source), []
+    tree, branches = ast.parse(source), list[str]()
 
     def wrapped(reporter: str, node: ast.expr, what: str, endings: tuple[str, ...]) -> ast.expr:
         name = f"line {node.lineno}: {what}`{ast.unparse(node)[:70]}`"

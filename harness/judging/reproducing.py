@@ -178,7 +178,7 @@ def _against_published(result: Result, published: Mapping[str, Any]) -> Iterator
     if result.sha256 != published["sha256"]:
         yield f"altered: its SHA-256 is {result.sha256}, not the published {published['sha256']}"
     if result.exit_status != published["exit_status"]:
-        yield f"its exit status is {result.exit_status}, not the published {published['exit_status']}"
+        yield f"exit status {result.exit_status}, published as {published['exit_status']}"
     rows: Sequence[Mapping[str, Any]] = published["observations"]
     if len(rows) != len(result.observations):
         yield f"it made {len(result.observations)} observations, not the published {len(rows)}"
@@ -187,7 +187,7 @@ def _against_published(result: Result, published: Mapping[str, Any]) -> Iterator
             if not _displays(row[column], value := getattr(seen, column)):
                 yield f"{row['check']}: {column} is {json.dumps(value)}, published as {row[column]}"
         if seen.passed != row["passed"]:
-            yield f"{row['check']}: it {'passes' if seen.passed else 'fails'}, unlike the published run"
+            yield f"{row['check']}: it {'passes' if seen.passed else 'fails'}, unlike on the page"
 
 
 def _displays(shown: str, value: Any) -> bool:

@@ -176,7 +176,8 @@ def needed_files(program: Program) -> list[Path]:
     """The siblings to carry along with a program: of those it merely could find, the named ones."""
     if not program.roams:
         return list(program.siblings)
-    needed, sources = {}, [program.source + " ".join(program.command).encode(errors="replace")]
+    needed: dict[Path, None] = {}
+    sources = [program.source + " ".join(program.command).encode(errors="replace")]
     for source in sources:
         words = {
             w.decode() for w in (*re.findall(rb"[\w-]+", source), *_FILE_NAMES.findall(source))

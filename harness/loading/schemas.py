@@ -115,12 +115,12 @@ def check_schema(content: Any, file: Path, path: tuple[Any, ...] = ()) -> None:
                 f"{file}: {json_path(place)}: remote $ref {reference!r} is never fetched; "
                 'copy its schema into "$defs" and refer to "#/$defs/NAME"'
             )
-    if available():
+    if available() and not isinstance(content, bool):
         from jsonschema import Draft202012Validator, SchemaError, validators
 
+        if not isinstance(content, dict):
+            raise InputError(f"{file}: {json_path(path)}: a schema must be an object")
         try:
-            if not isinstance(content, dict | bool):
-                raise InputError(f"{file}: {json_path(path)}: a schema must be an object")
             validators.validator_for(content, default=Draft202012Validator).check_schema(content)
         except SchemaError as error:
             place = (*path, *error.absolute_path)

@@ -30,8 +30,9 @@ def print_audit(audit: "Audit", strengthened: Path | None) -> None:
     _section("Fixtures with the same input", map(", ".join, audit.duplicates))
     _section("Branches of the reference that no fixture reaches", audit.unreached)
     wrong = counted(audit.caught + len(audit.missed), "wrong program")
+    fixtures = counted(audit.fixtures, "fixture")
     say(
-        f"{audit.target}: {len(audit.missed):,} of {wrong} pass its {counted(audit.fixtures, 'fixture')}",
+        f"{audit.target}: {len(audit.missed):,} of {wrong} pass its {fixtures}",
         fg="green" if audit.passed else "red",
         bold=True,
     )

@@ -191,7 +191,8 @@ def stages(result: Result) -> Iterator[str]:
     search = result.search
     if search and (not result.counterexample or result.exhaustive):
         sources = [f"{count:,} {_SOURCES[name]}" for name, count in search["sources"].items()]
-        yield f"search: nothing wrong on {counted(search['inputs'], 'input')}, seed {search['seed']}"
+        inputs = counted(search["inputs"], "input")
+        yield f"search: nothing wrong on {inputs}, seed {search['seed']}"
         yield f"  {', '.join(sources) or 'no input was usable'}"
         if search["exhausted_size"] is not None:
             yield f"  the small ones include all {_up_to(search['exhausted_size'], search['unit'])}"

@@ -58,7 +58,8 @@ class Observation(NamedTuple):
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Observation":
         fields = {key: value for key, value in data.items() if key != "passed"}
-        return cls(**fields | {"warnings": tuple(data.get("warnings", ()))})
+        fields["warnings"] = tuple(data.get("warnings", ()))
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -38,9 +38,8 @@ def test_the_reference_cannot_be_imported(project):
 
 
 def test_bundled_fixtures_cannot_be_read_from_the_checkout(project, start):
-    fix = project.write(
-        "fix.py", "def solve(x):\n    open(%r)" % str(ROOT / "cases/pegging/FA-83566/case.json")
-    )  # noqa: UP031
+    case = ROOT / "cases/pegging/FA-83566/case.json"
+    fix = project.write("fix.py", f"def solve(x):\n    open({str(case)!r})")
     assert "PermissionError" in start("check", "FA-83566", fix, "--quick").communicate()[0]
 
 

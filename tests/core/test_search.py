@@ -65,7 +65,7 @@ def test_inputs_outside_the_contract_are_dropped_and_counted(project):
     result = project.check(wrong_when("not 0 < x < 10"), **ALL)
     assert result.verdict == "pass"
     assert result.search["outside_contract"] > 0
-    with pytest.raises(harness.InputError, match="outside the contract of double. Below ten"):
+    with pytest.raises(harness.InputError, match=r"outside the contract of double\. Below ten"):
         harness.run(project.engine, 10)
 
 

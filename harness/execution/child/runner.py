@@ -50,7 +50,7 @@ def run(guards: Guards, requests: int, replies: int) -> NoReturn:
 def warm_up() -> None:
     """Do a small job here, so that what is set up on first use is not set up in every child."""
     source = "def solve(x):\n    return [len({n for n in x if n}), max(sorted(x)), str(x)]"
-    program = {"source": source, "module": "_warm", "path": "_warm", "root": None, "shadows": []}
+    program = {"source": source, "module": "_warm", "path": "_warm", "root": "", "shadows": ()}
     limits = {"cpu_seconds": 60, "load_seconds": 60, "memory_mib": 1 << 20}
     job = {
         "kind": "python",
