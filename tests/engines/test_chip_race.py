@@ -176,6 +176,16 @@ def test_a_weak_case_rejects_every_mistake_with_a_small_table():
         assert len(found.input["players"]) <= 7, result.candidate
 
 
+def test_shrinking_keeps_to_the_bug_that_was_found(tmp_path):
+    source = (FOLDER / "reference.py").read_text().replace("DECK_SIZE = 52", "DECK_SIZE = 51")
+    (file := tmp_path / "race.py").write_text(source.replace('.get("cards", ())', '["cards"]'))
+    (result,) = harness.check(
+        "CR-1", file, options=harness.Options(cache=False, examples=0)
+    ).results
+    assert result.counterexample.actual == {"refused": "deck-exhausted"}
+    assert result.counterexample.input["to"] < 100
+
+
 @pytest.mark.parametrize("card", ["10h", "th", "TH\n"])
 def test_a_misspelt_card_is_shown_the_right_spelling(card):
     table = BASE | {"players": [{"name": "A", "stack": 125, "cards": [card]}]}
