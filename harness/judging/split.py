@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from harness.loading.schemas import FORMAT
 from harness.loading.splits import read_split
@@ -121,6 +122,6 @@ def _links(targets: Iterable[Target]) -> dict[str, set[Link]]:
         about = target.case.about if target.case else {}
         own = links.setdefault(target.name, set())
         for kind, key in (("family", "family"), ("group", "evaluation_group")):
-            if value := " ".join(about.get(key, "").casefold().split()):
+            if value := " ".join(normalize("NFKC", about.get(key, "")).casefold().split()):
                 own.add((kind, value))
     return links

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from harness.loading.jsonfile import parse_json
 from harness.loading.schemas import check_document
@@ -20,7 +21,7 @@ def read_split(path: Path) -> dict[str, list[str]]:
     pairs = _from_json(text, path) if text.lstrip()[:1] in ("{", "[") else _from_table(text, path)
     parts: dict[str, list[str]] = {}
     for name, part in pairs:
-        parts.setdefault(part.strip().lower(), []).append(name.strip())
+        parts.setdefault(normalize("NFKC", part).strip().lower(), []).append(name.strip())
     if not parts:
         raise InputError(f"{path}: names no case, so there is nothing to check")
     return parts

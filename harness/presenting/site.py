@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.api import DEFAULTS
-from harness.judging.parallel import Progress
+from harness.judging.parallel import Progress, no_progress
 from harness.loading.jsonfile import read_json
 from harness.presenting.export import (
     Exhibit,
@@ -61,7 +61,7 @@ def write_site(
     """Run the cases (with no target, the bundled ones) and write their pages and downloads."""
     require_folder(folder := Path(into))
     shown = exhibits(targets, withhold_repair, options, progress)
-    files = publish(folder, _files(list(map(_entry, shown)), title))
+    files = publish(folder, _files(list(map(_entry, shown)), title, progress or no_progress))
     # What an earlier run left could hold a repair that is now withheld.
     for stale in filter(is_generated, set((folder / _CASES).iterdir()) - set(files)):
         stale.unlink()
@@ -76,12 +76,15 @@ def _entry(exhibit: Exhibit) -> _Entry:
     return _Entry(exhibit, title, facets, {k: digest(v)[:12] for k, v in facets.items()})
 
 
-def _files(entries: Sequence[_Entry], title: str) -> Iterator[tuple[str, bytes]]:
+def _files(
+    entries: Sequence[_Entry], title: str, progress: Progress
+) -> Iterator[tuple[str, bytes]]:
     groups = {facet: _grouped(entries, facet) for facet in _FACETS}
     for view in (None, *_FACETS):
         page = render("index.html", site=title, entries=entries, groups=groups, view=view)
         yield f"by-{view}.html" if view else "index.html", b"".join(page)
-    for entry in entries:
+    for done, entry in enumerate(entries):
+        progress("writing pages", done, len(entries))
         exhibit = entry.exhibit
         short = _fit_in_columns(exhibit.extract.target.fixtures)
         page = render("case.html", site=title, entry=entry, roles=_roles(exhibit), short=short)

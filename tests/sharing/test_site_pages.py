@@ -146,8 +146,9 @@ def test_no_output_holds_a_raw_escape_or_tag(hostile, harness_command):
 
 @pytest.mark.browser
 def test_markup_stays_text_in_a_browser(browser, hostile):
-    for file in (hostile / "out").rglob("*.html"):
-        with visiting(browser, file) as page:
+    with visiting(browser, hostile / "out/index.html") as page:
+        for file in (hostile / "out").rglob("*.html"):
+            page.goto(file.as_uri())
             assert "<script>alert(1)</script>" in page.inner_text("main")
             assert page.locator("img").count() == 0
 
