@@ -36,7 +36,10 @@ from harness.values.options import Options
 from harness.values.results import Result
 
 _PAGES = "walkthrough.py"  # Where an engine has one, its `pages(results)` are generated too.
-_OPTIONAL = {"jsonschema": "schema validation", "hypothesis": "invariants on drawn inputs"}
+_OPTIONAL = {
+    "jsonschema": "schema validation and varied inputs",
+    "hypothesis": "invariants on drawn inputs",
+}
 
 
 def generate() -> int:

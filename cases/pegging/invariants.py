@@ -29,33 +29,34 @@ def _count_points(play):
     return 2 * (_total(play) in (15, 31))
 
 
-def _surplus(play, answer):
-    """The points given beyond those due; negative if some are missing."""
+def _suspects(play, answer):
+    """The categories whose misjudging could explain wrong points; all three if none could alone."""
     if answer == "illegal" or _total(play) > 31:
-        return 0
-    return answer[0] - _run(play) - _pairs(play) - _count_points(play)
-
-
-def _could_explain(surplus, due, possible):
-    """Whether paying one category wrongly could account for the surplus."""
-    return surplus != 0 and (due + surplus >= 0 if due else surplus in possible)
+        return set()
+    due = {"run": _run(play), "pairs": _pairs(play), "count": _count_points(play)}
+    surplus = answer[0] - sum(due.values())
+    if surplus == 0:
+        return set()
+    undue = {"run": range(3, len(play[0]) + 2), "pairs": (2, 6, 12), "count": (1, 2)}
+    able = {
+        n for n, points in due.items() if (points + surplus >= 0 if points else surplus in undue[n])
+    }
+    return able or set(due)
 
 
 def trailing_run(play, answer):
     """The longest trailing three or more cards of consecutive ranks score their number."""
-    return not _could_explain(_surplus(play, answer), _run(play), range(3, len(play[0]) + 2))
+    return "run" not in _suspects(play, answer)
 
 
 def pairs(play, answer):
     """Two, three or four of a rank in a row, ending with the new card, score 2, 6 or 12."""
-    surplus, due = _surplus(play, answer), _pairs(play)
-    elsewhere = not (due or _run(play) or _count_points(play)) and surplus not in range(2, 8)
-    return not (_could_explain(surplus, due, (2, 6, 12)) or (surplus and elsewhere))
+    return "pairs" not in _suspects(play, answer)
 
 
 def fifteen_and_thirty_one(play, answer):
     """A count of exactly 15 or 31 scores 2, and no other count scores."""
-    return not _could_explain(_surplus(play, answer), _count_points(play), (1, 2))
+    return "count" not in _suspects(play, answer)
 
 
 def the_count(play, answer):

@@ -35,7 +35,8 @@ class Schema:
         return kind(self._content, registry=_registry())
 
     def accepts(self, data: Any) -> bool:
-        return not available() or next(self._errors(data), None) is None
+        """Without jsonschema, nothing is known to fit."""
+        return available() and next(self._errors(data), None) is None
 
     def problem(self, data: Any, path: tuple[Any, ...] = ()) -> str | None:
         """The place and the cause of the most telling fault in `data`, if it has one."""
