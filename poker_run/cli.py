@@ -127,7 +127,7 @@ def _serve(args: argparse.Namespace) -> int:
     except ModuleNotFoundError as error:
         raise UsageError(
             f"serve needs the server extra ({error.name} is missing): "
-            "pip install 'fixture-harness[server]'"
+            'in the checkout, run pip install ".[server]"'
         ) from None
 
 
