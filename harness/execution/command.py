@@ -1,5 +1,6 @@
 """Running one command to its end, within limits, leaving nothing running."""
 
+import errno
 import math
 import os
 import shutil
@@ -40,7 +41,10 @@ def run_command(
     output_limit: int = 1 << 20,
     env: Mapping[str, str] | None = None,
 ) -> Finished:
-    """Run a trusted command for at most `time_limit` seconds. It keeps the user's access."""
+    """Run a trusted command for at most `time_limit` seconds. It keeps the user's access.
+
+    A fault of the machine raises OSError, so that it is never taken for the command's.
+    """
     environment = {**os.environ, **(env or {})}
     if not argv or shutil.which(argv[0], path=environment.get("PATH")) is None:
         return Finished("not-started", f"no such program: {argv[0] if argv else '(empty)'}")
@@ -50,10 +54,13 @@ def run_command(
         "folder": os.getcwd(),
         "limits": {"memory_mib": memory_mib},
     }
-    with closing(Launcher(environment, _unconfined)) as launcher:
-        process = launcher.start((sys.executable, ()), job)
-        process.send(stdin, last=True)
-        return finish(process, math.inf, time_limit, memory_mib, output_limit)
+    try:
+        with closing(Launcher(environment, _unconfined)) as launcher:
+            process = launcher.start((sys.executable, ()), job)
+            process.send(stdin, last=True)
+            return finish(process, math.inf, time_limit, memory_mib, output_limit)
+    except HarnessError as error:
+        raise OSError(errno.ECHILD, str(error), argv[0]) from None
 
 
 def _unconfined(python: str, description: dict[str, Any], scratch: str) -> dict[str, Any]:

@@ -47,9 +47,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: int = 2)
     from rich.text import Text
 
     drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in header:
-        drawn.add_column(name, overflow="fold")
-    for row in rows:
+    filled = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    for column in filled:
+        drawn.add_column(column[0], overflow="fold")
+    for row in zip(*(column[1:] for column in filled), strict=True):
         drawn.add_row(*(Text(inert(cell, one_line=True)) for cell in row))
     plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
     width = None if sys.stdout.isatty() else 160
