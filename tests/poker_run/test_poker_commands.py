@@ -192,7 +192,7 @@ def test_serve_calls_the_server_or_says_what_to_install(run_main, monkeypatch):
     assert [tuple(map(str, call)) for call in calls] == [("127.0.0.1", "8000", "poker-run.db")]
     monkeypatch.setitem(sys.modules, "poker_run.server", None)
     code, _, error = run_main(main, "serve", "--host", "127.0.0.1")
-    assert (code, "fixture-harness[server]" in error) == (2, True)
+    assert (code, ".[server]" in error) == (2, True)
 
 
 def test_an_interrupt_ends_a_command_quietly():
