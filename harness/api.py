@@ -46,7 +46,7 @@ def check(
     *,
     commands: Iterable[str] = (),
     samples: str | Path | None = None,
-    pass_at: Sequence[int] = (1, 10, 100),
+    pass_at: Sequence[int] = (),
     options: Options = DEFAULTS,
     progress: Progress | None = None,
     record: str | Path | None = None,
@@ -62,8 +62,11 @@ def check(
     if samples:
         given = submissions.from_samples(Path(samples), targets, report.problems)
         total = submissions.count_samples(Path(samples))
+        if options.exhaustive is not None:
+            for each in targets:
+                require_checkable(each, options)
     else:
-        _require_checkable(targets[0], options)
+        require_checkable(targets[0], options)
         given, total = submissions.from_files(targets[0], files, commands), len(files + commands)
     with ExitStack() as stack:
         if record:
@@ -77,11 +80,13 @@ def check(
         if samples and not len(report.results) and not report.problems:
             raise InputError(f"{samples}: holds no sample, so there is nothing to check")
         if samples:
-            report.estimate_pass_at(pass_at)
+            report.estimate_pass_at(pass_at or (1, 10, 100))
+            unmet = (k for k in pass_at if str(k) not in report.pass_at_k)
+            report.notes += [f"no pass@{k}: a task has fewer than {k} samples" for k in unmet]
     return report
 
 
-def _require_checkable(target: Target, options: Options) -> None:
+def require_checkable(target: Target, options: Options) -> None:
     if all(fixture.skip for fixture in target.fixtures):
         raise InputError(f"{target.name}: has no fixture to run, so there is nothing to check")
     engine = target.engine

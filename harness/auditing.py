@@ -65,6 +65,7 @@ def audit(
     engine = loaded.engine
     if engine.reference is None:
         raise InputError(f"{engine.name}: has no reference to mutate")
+    api.require_checkable(loaded, options)
     with Sandbox(options, [engine]) as sandbox:
         observer = Observer(sandbox, engine, loaded.fixtures)
         limits = _limits_for_mutants(observer, engine.reference)

@@ -74,7 +74,10 @@ def diff(first: str | Path, second: str | Path) -> Differences:
     ]
     found += _between(old, new, map(Result.from_json, new["results"]))
     found += _carried_files(old, new)
-    return Differences(tuple(found), (old["digest"], new["digest"]), tuple(_settings(old, new)))
+    notes = list(_settings(old, new))
+    if not found and old["digest"] != new["digest"]:
+        notes.append("the digests differ only because the results stand in another order")
+    return Differences(tuple(found), (old["digest"], new["digest"]), tuple(notes))
 
 
 def _run_again(

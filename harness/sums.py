@@ -34,24 +34,26 @@ def check_listed(content: bytes, path: Path, *, ignore_missing: bool, unlisted: 
     return SumsReport(tuple(files), tuple(notes))
 
 
-def write_sums(folder: str | Path = ".") -> Path:
-    """Write SHA256SUMS for the files below a folder, and return its path."""
-    path = Path(folder, LIST_NAME)
-    if not path.parent.is_dir():
+def write_sums(folder: str | Path = ".") -> SumsReport:
+    """Write SHA256SUMS for the files below a folder, and return what it lists."""
+    root = Path(folder).resolve()
+    if not root.is_dir():
         raise InputError(f"{folder}: not a folder")
-    names = _covered(path)
-    if not names:
+    inside = {
+        name: (root / name).resolve().is_relative_to(root) for name in _covered(root / LIST_NAME)
+    }
+    hashes = [(name, checksums.hash_file(root / name)) for name in inside if inside[name]]
+    if not hashes:
         raise InputError(f"{folder}: holds no file to list")
-    hashes = [(name, checksums.hash_file(path.parent / name)) for name in names]
-    write_atomically(path, checksums.format_list(hashes))
-    return path
+    write_atomically(Path(folder, LIST_NAME), checksums.format_list(hashes))
+    notes = (
+        f"left out {name}, a link that leaves the folder" for name in inside if not inside[name]
+    )
+    return SumsReport(tuple(FileCheck(name, "ok") for name, _ in hashes), tuple(notes))
 
 
 def _covered(list_path: Path) -> list[str]:
     folder = list_path.parent
     is_checkout = all((folder / part).exists() for part in (*RELEASE, "harness/sums.py"))
     parts: Iterable[str] = RELEASE if is_checkout else ()
-    root = folder.resolve()
-    names = (name for name in checksums.files_below(folder, parts) if name != list_path.name)
-    # A link that leaves the folder would be refused by the check.
-    return [name for name in names if (folder / name).resolve().is_relative_to(root)]
+    return [name for name in checksums.files_below(folder, parts) if name != list_path.name]

@@ -1,6 +1,7 @@
 """The command line. Each command parses its arguments, calls the library and prints."""
 
 import difflib
+import errno
 import importlib
 import os
 import signal
@@ -13,6 +14,10 @@ from harness.presenting.text import inert
 from harness.values.errors import HarnessError, InputError
 from harness.version import __version__
 
+_BAD_PATHS = {
+    getattr(errno, name)
+    for name in ("ENOENT", "EACCES", "EEXIST", "EISDIR", "ENOTDIR", "ENAMETOOLONG", "ELOOP")
+}
 # A command's module is imported only when it runs.
 _COMMANDS = {
     "check": "check:command",
@@ -66,9 +71,8 @@ class _Commands(click.Group):
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python complains as it exits.
             sys.exit(141)
         except OSError as error:
-            users = FileNotFoundError | PermissionError | IsADirectoryError | NotADirectoryError
             place = f"{error.filename}: " if error.filename else ""
-            _fail(f"{place}{error.strerror or error}", 2 if isinstance(error, users) else 3)
+            _fail(f"{place}{error.strerror or error}", 2 if error.errno in _BAD_PATHS else 3)
         except Exception:
             import traceback
 
@@ -96,7 +100,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):  # These clean up as Ctrl-C does, unless nohup ignores them.
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

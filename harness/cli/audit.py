@@ -14,7 +14,9 @@ from harness.values.options import Options
 
 @click.command("audit")
 @click.argument("target", shell_complete=common.complete_target)
-@common.output_option("--strengthen", "Add fixtures that stop every wrong program to this file.")
+@common.output_option(
+    "--strengthen", "Add fixtures that stop every wrong program to this file.", fixtures=True
+)
 @common.search_options
 @common.run_options
 def command(target: str, strengthen: Path | None, options: Options, as_json: bool) -> None:

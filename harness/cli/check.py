@@ -32,7 +32,9 @@ _reports = common.with_options(
 @click.option("--max-timeouts", type=int, default=3, help="Skip the rest after so many [3].")
 @common.search_options
 @click.option("--strict-search", is_flag=True, help="Count differences where no domain is known.")
-@common.output_option("--save-fixture", "Add each counterexample to this fixture file.")
+@common.output_option(
+    "--save-fixture", "Add each counterexample to this fixture file.", fixtures=True
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster.")
 @_reports
 @common.run_options
@@ -64,7 +66,7 @@ def command(
             candidates,
             commands=commands,
             samples=samples,
-            pass_at=pass_at or (1, 10, 100),
+            pass_at=pass_at,
             options=options,
             progress=progress,
             record=record,

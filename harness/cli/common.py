@@ -3,6 +3,8 @@
 import dataclasses
 import functools
 import json
+import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +17,9 @@ from harness.values.errors import InputError
 from harness.values.options import Options
 
 Command = Callable[..., None]
+
+_INPUT_SUFFIXES = (".py", ".pyw", ".js", ".mjs", ".cjs", ".sh", ".jsonl", ".gz", ".csv")
+_OWN_REPORT = re.compile(rb'"format": 1,\s*"passed"|(content|name)="fixture-harness')
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 _RUNNING = (
@@ -68,14 +73,34 @@ def complete_target(context: object, parameter: object, start: str) -> list[Comp
 
 def writable(context: object, parameter: object, path: Path | None) -> Path | None:
     """Refuse an output's path before the work rather than after it."""
-    if path and not path.absolute().parent.is_dir():
+    if path and not os.path.isdir(path.absolute().parent):
         raise InputError(f"{path}: cannot be written, because its folder does not exist")
     return path
 
 
-def output_option(name: str, words: str) -> Callable[[Command], Command]:
+def _for_a_report(context: object, parameter: object, path: Path | None) -> Path | None:
+    """A forgotten file name must not make a candidate, or an engine's file, the output."""
+    if path and os.path.isfile(path) and path.stat().st_size:
+        with path.open("rb") as file:
+            head = file.read(1000)
+        in_engine = any((above / "engine.json").exists() for above in path.resolve().parents[:2])
+        if (in_engine or path.suffix.lower() in _INPUT_SUFFIXES) and not _OWN_REPORT.search(head):
+            raise InputError(f"{path}: exists and is not a report, so it will not be overwritten")
+    return writable(context, parameter, path)
+
+
+def _for_fixtures(context: object, parameter: object, path: Path | None) -> Path | None:
+    from harness.judging.saving import existing_fixtures
+
+    if path:
+        existing_fixtures(path)
+    return writable(context, parameter, path)
+
+
+def output_option(name: str, words: str, *, fixtures: bool = False) -> Callable[[Command], Command]:
     kind = click.Path(dir_okay=False, path_type=Path)
-    return click.option(name, type=kind, callback=writable, help=words)
+    callback = _for_fixtures if fixtures else _for_a_report
+    return click.option(name, type=kind, callback=callback, help=words)
 
 
 def print_json(data: object) -> None:

@@ -60,4 +60,6 @@ def write(folder: str) -> None:
     Example:
       harness sums write dist/
     """
-    click.echo(inert(f"wrote {sums.write_sums(folder)}"))
+    for note in sums.write_sums(folder).notes:
+        click.echo(inert(note, one_line=True), err=True)
+    click.echo(inert(f"wrote {Path(folder, LIST_NAME)}"))

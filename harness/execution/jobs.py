@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -71,13 +72,18 @@ def _engine_grants(engine: Engine) -> Grants:
 
 def _source(program: Program) -> dict[str, Any]:
     root = program.root
-    tops = {os.path.relpath(file, root).split(os.sep)[0] for file in program.siblings if root}
-    names = {top.partition(".")[0] for top in tops if top.endswith(".py") or "." not in top}
     return {
         "source": program.source.decode("latin-1"),
         "module": program.module,
         "path": str(program.path or "candidate.py"),
         "root": str(root) if root else None,
-        # A warm server has imported modules that these siblings would have hidden.
-        "shadows": sorted((names & sys.stdlib_module_names) - {"os", "sys", "builtins"}),
+        "shadows": _shadows(root, program.siblings) if root else [],
     }
+
+
+@lru_cache(maxsize=16)
+def _shadows(root: Path, siblings: tuple[Path, ...]) -> list[str]:
+    """The standard modules that siblings hide, which a warm server may have imported already."""
+    tops = {os.path.relpath(file, root).split(os.sep)[0] for file in siblings}
+    names = {top.partition(".")[0] for top in tops if top.endswith(".py") or "." not in top}
+    return sorted((names & sys.stdlib_module_names) - {"os", "sys", "builtins"})

@@ -114,6 +114,7 @@ class ForkServer:
                 raise
         self.pid = self._interpreter.popen.pid
         self._make_policy: PolicyMaker | None = make_policy
+        self._interrupted = False
 
     def next_child(self) -> tuple[int, list[int]] | None:
         """A waiting child's id and pipes, or None if the server has retired."""
@@ -132,10 +133,13 @@ class ForkServer:
             self._control.send(END_PATIENTLY if patiently else END_NOW)
             if status := self._control.recv(NUMBER.size):
                 return int(NUMBER.unpack(status)[0])
+        if self._interrupted:
+            return -9  # An error here would take the place of the one that stopped the run.
         raise HarnessError("the fork server has stopped")
 
     def interrupt(self) -> None:
         """Have the server end its child and exit. Safe from any thread."""
+        self._interrupted = True
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)
         if self._make_policy:

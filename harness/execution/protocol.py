@@ -12,6 +12,12 @@ from harness.values.nesting import deeper_than
 from harness.values.results import Verdict
 
 _TEXT_CAP = 4000
+_HINTS = {
+    "PermissionError": "programs are confined, and an engine's files are closed to them; see "
+    "--allow-read, --allow-network and --allow-write, which multiprocessing needs for /dev/shm",
+    "FileNotFoundError": "programs run in an empty folder; find files through __file__",
+    "ModuleNotFoundError": "--python chooses an environment, and --allow-read opens a folder",
+}
 
 
 class Outcome(NamedTuple):
@@ -113,8 +119,8 @@ def _raised(error: object) -> Outcome:
     if "MemoryError" in errors:
         return Outcome(None, "memory", "it ran out of memory", traceback, errors)
     cause = f"{name}: {message}" if message else name
-    if "PermissionError" in errors:
-        cause += " (programs are confined; see --allow-read, --allow-write and --allow-network)"
+    if hint := _HINTS.get(name):
+        cause += f" ({hint})"
     return Outcome(None, "raised", cause, traceback, errors)
 
 

@@ -49,7 +49,8 @@ class Sandbox:
         self._lock = threading.Lock()
         self._grants: dict[str, Grants] = {}
         self._descriptions: dict[str, dict[str, Any]] = {}
-        self.launcher = Launcher(_environment(options), self._policy)
+        self.environment = _environment(options)
+        self.launcher = Launcher(self.environment, self._policy)
 
     def __enter__(self) -> "Sandbox":
         return self

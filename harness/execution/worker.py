@@ -1,7 +1,9 @@
 """One program, called many times. After a hang or a crash it carries on in a new child."""
 
 import signal
+from bisect import bisect
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import Any, TypeVar
 
 from harness.execution import protocol
@@ -17,7 +19,7 @@ from harness.values.errors import HarnessError
 
 Kind = TypeVar("Kind", bound="Worker")
 
-_BATCH_CALLS = 256
+_BATCH_CALLS, _BATCH_BYTES = 256, 1 << 16
 _SHORT_REPLY = 500
 _REPLY_OVERHEAD = 1 << 16  # Room for a traceback.
 _OUT_OF_CPU = -getattr(signal, "SIGPROF", 1000)
@@ -66,7 +68,7 @@ class Worker:
                 done += 1
                 continue
             recall = recall and self._can_recall and not done
-            batch = list(calls if recall else calls[done : done + _BATCH_CALLS])
+            batch = list(calls) if recall else _next_batch(calls, done)
             for outcome in self._batch(batch, recall):
                 done += 1
                 yield outcome
@@ -188,6 +190,12 @@ class Worker:
         status = process.end(patiently=patiently)
         self._output += process.output[: OUTPUT_CAP + 1 - len(self._output)]
         return status
+
+
+def _next_batch(calls: Sequence[bytes], start: int) -> list[bytes]:
+    """Few enough that reading them costs the program nothing against its limits."""
+    batch = list(calls[start : start + _BATCH_CALLS])
+    return batch[: max(1, bisect(list(accumulate(map(len, batch))), _BATCH_BYTES))]
 
 
 def _number(value: object) -> float:

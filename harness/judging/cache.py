@@ -10,11 +10,14 @@ import threading
 import time
 import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any
 
 from harness.execution.sandbox import Sandbox
 from harness.judging.parallel import Once
+from harness.loading.answers import CODE
 from harness.loading.checksums import hash_file
 from harness.loading.locations import PACKAGE_PARENT, cache_folder, companions
 from harness.values.canonical import compact, digest
@@ -87,7 +90,7 @@ class Cache:
     def _describe_setting(self) -> str:
         sandbox = self._sandbox
         own = _stamp([PACKAGE_PARENT / "harness", *companions()])
-        interpreter = [sandbox.python, sandbox.interpreter(), sandbox.guards()]
+        interpreter = [sandbox.python, sandbox.interpreter(), sandbox.guards(), sandbox.environment]
         return digest([own, interpreter, sandbox.options.judging(), sandbox.options.scheduler])
 
     def _describe_libraries(self) -> str:
@@ -98,9 +101,10 @@ class Cache:
         engine = target.engine
         if engine.folder not in self._engines:
             files = [[str(file), hash_file(file)] for file in engine.files]
-            libraries = (
-                self._libraries() if engine.reference and engine.reference.libraries else None
-            )
+            options = self._sandbox.options
+            runs_hooks = not options.quick or options.search_samples or options.exhaustive
+            imports = runs_hooks or (engine.reference and engine.reference.libraries)
+            libraries = self._libraries() if imports else None
             self._engines[engine.folder] = digest([files, libraries])
         return self._engines[engine.folder]
 
@@ -130,15 +134,19 @@ def _today() -> int:
     return int(time.time() // 86_400)
 
 
-def _stamp(folders: Iterable[Path]) -> str:
-    """Changes whenever code below the folders does: no program can set a file's ctime."""
-    stamp = hashlib.sha256()
-    for folder in folders:
-        for current, below, names in os.walk(folder):
-            below[:] = sorted(n for n in below if n.isidentifier() and n != "__pycache__")
-            for name in sorted(names):
-                path = os.path.join(current, name)
-                if name.endswith((".py", ".so", ".pyd")) and os.path.exists(path):
-                    stat = os.stat(path)
-                    stamp.update(ascii((path, stat.st_size, stat.st_ctime_ns)).encode())
+def _stamp(paths: Iterable[Path]) -> str:
+    """Changes whenever a module or a package's data does: no program can set a file's ctime."""
+    stamp, visited = hashlib.sha256(), set()
+    pending = [(str(path), False) for path in paths]
+    for path, in_package in pending:
+        with suppress(OSError):
+            stat = os.stat(path)
+            if not S_ISDIR(stat.st_mode):
+                stamp.update(ascii((path, stat.st_size, stat.st_ctime_ns)).encode())
+            elif (stat.st_dev, stat.st_ino) not in visited:
+                visited.add((stat.st_dev, stat.st_ino))
+                names = sorted(set(os.listdir(path)) - {"__pycache__", "node_modules"})
+                inside = in_package or "__init__.py" in names
+                importable = (n for n in names if inside or n.isidentifier() or n.endswith(CODE))
+                pending += [(f"{path}/{name}", inside) for name in importable if name[0] != "."]
     return stamp.hexdigest()

@@ -65,6 +65,8 @@ class Checker:
         try:
             return self.recall(program, key) or self.remember(self._check(program, key), key)
         except HarnessError as error:
+            if self._observer.sandbox.launcher.closed:
+                raise
             cause = str(error)
             skipped = [verdicts.not_run(f, "harness-error", cause) for f in self.target.fixtures]
             return Result(

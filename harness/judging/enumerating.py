@@ -50,7 +50,7 @@ class ChunkJudge:
             if outcome.answer == chunk.fingerprint:
                 return None
             # A slow program cannot fit a chunk in the limit of one call, which is no fault.
-            self._in_bulk = outcome.failure is None
+            self._in_bulk = outcome.failure in (None, "memory")
         if chunk.probes is None:
             chunk.probes = self._oracle.probes(json.loads(chunk.inputs))
         recall = outcome is not None and len(chunk.probes) == chunk.count

@@ -29,6 +29,10 @@ class Probe:
     call: bytes
 
 
+def named(broken: dict[str, str]) -> str:
+    return ", ".join(f"{name} ({error})" if error else name for name, error in broken.items())
+
+
 class Oracle:
     """For one thread. Its children start when first needed."""
 
@@ -45,7 +49,10 @@ class Oracle:
             None if schema is None else Schema(schema, f"a schema of {engine.name}")
             for schema in (engine.input_schema, engine.output_schema)
         )
-        self._raises = engine.manifest.get("raises", ())
+        self._raises = {
+            *engine.manifest.get("raises", ()),
+            *(f.raises for f in engine.all_fixtures),
+        }
         self.dropped: Counter[str] = Counter()
         self.related: list[Any] = []  # The inputs that invariants have asked about.
 
@@ -58,6 +65,9 @@ class Oracle:
         kept = [value for value in inputs if not self._inputs or self._inputs.accepts(value)]
         self.dropped["outside_contract"] += len(inputs) - len(kept)
         return kept
+
+    def ill_formed(self, value: Any) -> bool:
+        return bool(self._inputs and self._inputs.problem(value))
 
     def covered(self, inputs: Sequence[Any]) -> list[Any]:
         if "covers" not in self.engine.manifest or not inputs:
@@ -94,7 +104,11 @@ class Oracle:
         doubtful = []
         outcomes = worker.calls([probe.call for probe in probes], recall=recall)
         for probe, outcome in zip(probes, outcomes, strict=True):
+            if outcome.failure == "memory":  # It may only have remembered thousands of answers.
+                outcome = worker.call(probe.call)
             if found := self._differs(probe.fixture, outcome):
+                if self.ill_formed(found.input):  # An enumeration is not validated beforehand.
+                    continue
                 return found
             # The reference's own answers are known to keep every invariant.
             identical = self.reference and same(outcome.answer, probe.fixture.expected)
@@ -104,7 +118,7 @@ class Oracle:
         if not broken:
             return None
         fixture, answer = doubtful[min(broken)]
-        return self._finding(fixture, answer, cause=f"it breaks {', '.join(broken[min(broken)])}")
+        return self._finding(fixture, answer, cause=f"it breaks {named(broken[min(broken)])}")
 
     def _differs(self, fixture: Fixture, outcome: Outcome) -> Counterexample | None:
         if self.reference is None and not outcome.failure:
@@ -130,7 +144,9 @@ class Oracle:
             has_expected=self.reference is not None,
         )
 
-    def broken(self, worker: Worker, pairs: Iterable[tuple[Any, Any]]) -> dict[int, dict[str, str]]:
+    def broken(
+        self, worker: Worker | None, pairs: Iterable[tuple[Any, Any]]
+    ) -> dict[int, dict[str, str]]:
         """For each (input, answer) that breaks invariants: their names, with any error raised."""
         broken: defaultdict[int, dict[str, str]] = defaultdict(dict)
         pairs = list(pairs)
@@ -140,7 +156,7 @@ class Oracle:
         for _ in range(_MAX_RELATED_CALLS):
             for index, name, error in step["broken"]:
                 broken[index][name] = error
-            if not step["asked"]:
+            if not step["asked"] or worker is None:
                 return dict(broken)
             asked = [value for _, value in step["asked"]]
             self.related += asked if worker is self.reference else ()

@@ -12,10 +12,14 @@ from harness.values.canonical import canonical, digest
 from harness.values.results import Result
 
 
+def existing_fixtures(path: Path) -> dict[str, Any]:
+    exists = path.is_file() and path.stat().st_size > 0
+    return read_document(path, "fixtures") if exists else fixtures_document([])
+
+
 def add_fixtures(path: Path, found: Iterable[tuple[Any, Any, str | None]]) -> int:
     """Add each new (input, expected, raises) to a fixture file, and return how many were new."""
-    exists = path.is_file() and path.stat().st_size > 0
-    document = read_document(path, "fixtures") if exists else fixtures_document([])
+    document = existing_fixtures(path)
     entries = document["fixtures"]
     before, known = len(entries), {canonical(entry.get("input")) for entry in entries}
     for value, expected, raises in found:

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from itertools import count
 from typing import Any
 
 from harness.execution.hooks import EngineHooks
@@ -12,7 +11,7 @@ from harness.execution.worker import Worker
 from harness.judging.enumerating import Chunk, ChunkJudge, chunks
 from harness.judging.findings import settle
 from harness.judging.observing import Observer
-from harness.judging.oracle import Oracle, Probe
+from harness.judging.oracle import Oracle, Probe, named
 from harness.judging.parallel import Progress, no_progress
 from harness.judging.variations import Shapes, vary
 from harness.values.canonical import compact
@@ -25,7 +24,8 @@ DEFAULT_EXAMPLES = 500
 SMALL_PER_EXAMPLE = 64
 VARIED_PER_EXAMPLE = 4
 _MAX_SMALL = 1_000_000
-_MAX_EMPTY_SIZES = 8
+_MAX_EMPTY_SIZES = 4
+_MAX_SIZES = 32
 _BATCH = 1024
 
 
@@ -71,9 +71,8 @@ class Search:
         # Drawing from a schema honours only its older keywords, so each input is checked.
         by_strategy = "strategy" in self._engine.manifest
         self._add(oracle, "drawn", drawn() if by_strategy else oracle.well_formed(drawn()))
-        if oracle.reference:
-            self._require_invariants_hold(oracle, oracle.reference)
-            self._add(oracle, "related", oracle.related)
+        self._require_invariants_hold(oracle)
+        self._add(oracle, "related", oracle.related)
 
     def _draw(self) -> list[Any]:
         engine = self._engine
@@ -88,8 +87,10 @@ class Search:
         """The smallest inputs, size by size, until the count is used up."""
         room = min(_MAX_SMALL, SMALL_PER_EXAMPLE * self._examples)
         empty_sizes = 0
-        for size in count() if "enumeration" in self._engine.manifest else ():
+        for size in range(_MAX_SIZES) if "enumeration" in self._engine.manifest else ():
             made = list(chunks(oracle, size, None, room))
+            if made and made[0].count and all(map(oracle.ill_formed, json.loads(made[0].inputs))):
+                made = []  # The enumeration has left the schema.
             self._small += made
             room -= sum(chunk.taken for chunk in made)
             oracle.dropped["outside_contract"] += sum(c.taken - c.count for c in made)
@@ -110,16 +111,18 @@ class Search:
         self.probes += probes
         self._sources[source] = len(probes)
 
-    def _require_invariants_hold(self, oracle: Oracle, reference: Worker) -> None:
-        fixtures = [probe.fixture for probe in self.probes if probe.fixture.raises is None]
+    def _require_invariants_hold(self, oracle: Oracle) -> None:
+        """On the reference's answers or, without one, on the fixtures'."""
+        engine, reference = self._engine, oracle.reference
+        known = [probe.fixture for probe in self.probes] if reference else engine.all_fixtures
+        fixtures = [f for f in known if not (f.raises or f.script or f.function)]
         for start in range(0, len(fixtures), _BATCH):  # All at once would outgrow the child.
             batch = fixtures[start : start + _BATCH]
             broken = oracle.broken(reference, [(f.input, f.expected) for f in batch])
             for index, names in sorted(broken.items())[:1]:
-                described = ", ".join(f"{name} {error}".strip() for name, error in names.items())
                 raise HarnessError(
-                    f"the reference of {self._engine.name} breaks its own invariant {described} "
-                    f"on {brief(batch[index].input, 300)}"
+                    f"{'the reference' if reference else 'a fixture'} of {engine.name} breaks its "
+                    f"own invariant {named(names)} on {brief(batch[index].input, 300)}"
                 )
 
     @property

@@ -15,7 +15,7 @@ from harness.values.canonical import compact
 from harness.values.results import Counterexample
 from harness.values.tagged import tag_of
 
-_MAX_TRIES = 5000
+_MAX_TRIES, _MAX_BYTES = 5000, 2_000_000
 _BATCH = 16
 _MAX_SLOW_STEPS = 2
 
@@ -28,7 +28,7 @@ def shrink(
     tried: set[str] = set()
     slow_steps = 0
     proposals = _untried(found.input, shapes, tried)
-    while len(tried) < _MAX_TRIES and (batch := list(islice(proposals, _BATCH))):
+    while _within_budget(tried) and (batch := list(islice(proposals, _BATCH))):
         smaller = first_failure(batch := shapes.normal(batch))
         if smaller is None:
             continue
@@ -43,6 +43,10 @@ def shrink(
         if slow_steps >= _MAX_SLOW_STEPS:
             break
     return found
+
+
+def _within_budget(tried: set[str]) -> bool:
+    return len(tried) < _MAX_TRIES and sum(map(len, tried)) < _MAX_BYTES
 
 
 def _untried(value: Any, shapes: Shapes, tried: set[str]) -> Iterator[Any]:

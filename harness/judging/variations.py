@@ -12,6 +12,7 @@ from harness.values.tagged import Encoder, Unencodable, decode, tag_of
 
 Path = tuple[Any, ...]
 _MAX_CONSTANTS = 60
+_BYTES_PER_INPUT = 500  # On average, so that large fixtures get fewer variations.
 _MAX_SEED_BYTES = 20_000
 
 
@@ -36,8 +37,7 @@ class Shapes:
 
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        fixtures = [*engine.fixtures, *(f for case in engine.cases for f in case.fixtures)]
-        usable = (f.input for f in fixtures if not (f.script or f.skip or f.function))
+        usable = (f.input for f in engine.all_fixtures if not (f.script or f.skip or f.function))
         self.seeds = list({compact(value): value for value in usable}.values())
         self._declared = engine.input_schema is not None or "covers" in engine.manifest
         self._seen: defaultdict[Path, dict[str, Any]] = defaultdict(dict)
@@ -93,13 +93,15 @@ def vary(shapes: Shapes, seed: int, count: int) -> list[Any]:
     texts = {compact(value): value for value in shapes.seeds}
     seeds = [value for text, value in texts.items() if len(text) < _MAX_SEED_BYTES]
     made: dict[str, Any] = {}
+    room = count * _BYTES_PER_INPUT
+    generator.shuffle(seeds)
     for attempt in range(3 * count if seeds else 0):
         value = seeds[attempt % len(seeds)]
         for _ in range(generator.choice((1, 1, 2, 3))):
             value = editor.edit(value)
         if (text := compact(value)) not in texts:
-            made[text] = value
-        if len(made) >= count:
+            made[text], room = value, room - len(text)
+        if len(made) >= count or room < 0:
             break
     return shapes.normal(list(made.values()))
 

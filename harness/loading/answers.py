@@ -13,7 +13,7 @@ from harness.loading.text import encoding_of
 MAX_OPEN_FILES = 5000
 PROGRAM_MARK = b"# Written by fixture-harness."  # Starts a bundle's programs, which hold fixtures.
 _HEAD = 1 << 16
-_CODE = (".py", ".so", ".pyd")
+CODE = (".py", ".so", ".pyd")
 _CLOSED_FOLDERS = ("__pycache__", "node_modules")
 _ANSWERS = re.compile(
     r'"(expected|canonical_solution|observations)"\s*:'  # Fixtures, results and corpora.
@@ -69,7 +69,7 @@ def open_files(folder: Path, *, importable: bool = False) -> list[Path]:
             if os.path.isdir(entry):
                 if entry.name.isidentifier() or in_package or not code_only:
                     pending.append(path)
-            elif code_only and not in_package and not entry.name.endswith(_CODE):
+            elif code_only and not in_package and not entry.name.endswith(CODE):
                 continue
             elif os.path.isfile(entry) and not holds_answers(path):
                 files.append(path)

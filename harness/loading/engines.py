@@ -1,5 +1,6 @@
 """Engine folders and the cases in them."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -96,10 +97,10 @@ class _EngineLoader:
     def _inside(self, name: str, file: Path, place: str) -> Path:
         """A path that `file` names. Engines come from strangers, so it must stay in the folder."""
         path = file.parent / name
+        if not name.isprintable() or not os.path.exists(path):
+            raise InputError(f"{file}: {place}: {brief(name)} does not exist")
         if not path.resolve().is_relative_to(self._folder):
             raise InputError(f"{file}: {place}: {brief(name)} lies outside the engine's folder")
-        if not path.exists():
-            raise InputError(f"{file}: {place}: {brief(name)} does not exist")
         return path
 
     def _schema(self, key: str) -> Any:
@@ -125,8 +126,12 @@ class _EngineLoader:
         path = self._inside(name, file, place)
         shown = path.relative_to(self._folder).as_posix()
         program = self._programs.load(f"{path}{colon}{function}", f"{shown}{colon}{function}")
-        needed = [sibling for sibling in needed_files(program) if self._folder in sibling.parents]
-        self._files += [path, *needed]
+        # An engine's code may read any of its data, such as the files that a pattern matches.
+        data = [sibling for sibling in program.siblings if sibling.suffix != ".py"]
+        self._files += [
+            path,
+            *(f for f in needed_files(program) + data if self._folder in f.parents),
+        ]
         return program
 
     def _wrong(self) -> Iterator[Program]:

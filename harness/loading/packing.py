@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from harness.loading.engines import load_engine
-from harness.loading.programs import ProgramLoader, needed_files
+from harness.loading.programs import ProgramLoader, needed_files, read_source
 from harness.loading.targets import case_target, engine_target
 from harness.loading.text import read_bytes
 from harness.values.errors import InputError
@@ -83,12 +83,12 @@ def program_in(packed: Mapping[str, Any], folder: Path) -> Program:
 
 def differing_files(packed: Mapping[str, Any], folder: Path) -> list[str]:
     """The packed files that still exist in a folder, but with other content."""
-    present = {name: _below(folder, name) for name in packed["files"]}
-    return [
-        name
-        for name, path in present.items()
-        if path.is_file() and read_bytes(path) != _unpack(packed["files"][name])
-    ]
+    differing = []
+    for name, content in packed["files"].items():
+        path, read = _below(folder, name), read_source if name == packed.get("main") else read_bytes
+        if path.is_file() and read(path) != _unpack(content):
+            differing.append(name)
+    return differing
 
 
 def _pack_files(files: Iterable[Path], root: Path) -> dict[str, Any]:

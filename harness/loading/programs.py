@@ -15,14 +15,14 @@ from harness.values.errors import InputError
 from harness.values.model import Program
 
 MAX_SOURCE_BYTES = 16 << 20
+_SMALL_FOLDER = 200
 _IMPORTS = re.compile(
     r"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))",
     re.MULTILINE,
 )
-_ROAMS = re.compile(
-    rb"__file__|__import__|__spec__|importlib|pkgutil|runpy|sys\.path|open\(|pathlib"
-)
-_FILE_NAMES = re.compile(rb"[\w.-]+\.\w+")
+_FINDS_CODE = rb"__import__|importlib|pkgutil|runpy|sys\.path"
+_ROAMS = re.compile(_FINDS_CODE + rb"|__file__|__spec__|open\(|pathlib")
+_FILE_NAMES = re.compile(rb"(?<![\w.-])[\w.-]+")
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
@@ -59,6 +59,13 @@ def _is_candidate(name: str) -> bool:
     return name.lower().endswith(".py") and not name.startswith((".", "__"))
 
 
+def read_source(path: Path) -> bytes:
+    """A file's bytes; as UTF-8 if it is UTF-16, which PowerShell's `>` writes and Python refuses."""
+    source = read_bytes(path, MAX_SOURCE_BYTES)
+    wide = encoding_of(source).startswith(("utf-16", "utf-32"))
+    return decode(source, str(path)).encode() if wide else source
+
+
 class ProgramLoader:
     """Loads programs. It remembers what it saw of each folder, so a large one is read once."""
 
@@ -66,13 +73,12 @@ class ProgramLoader:
         self._roots: dict[str, tuple[Path, str]] = {}
         self._importable: dict[Path, dict[str, list[str]]] = {}
         self._open: dict[Path, tuple[Path, ...]] = {}
+        self._open_data: dict[Path, tuple[Path, ...]] = {}
 
     def load(self, spec: str, name: str | None = None) -> Program:
         file, function = split_function(spec)
         path = os.path.abspath(file)
-        source = read_bytes(Path(file), MAX_SOURCE_BYTES)
-        if encoding_of(source).startswith(("utf-16", "utf-32")):
-            source = decode(source, file).encode()  # As PowerShell's `>` writes it.
+        source = read_source(Path(file))
         folder, base = os.path.split(path)
         root, package = self._root(folder)
         stem = os.path.splitext(base)[0]
@@ -102,7 +108,7 @@ class ProgramLoader:
         ):
             raise InputError(f"--command {line!r}: no such program")
         files = [Path(os.path.normpath(folder / w)) for w in words if os.path.isfile(folder / w)]
-        if files[1:] and os.sep in words[0]:
+        if files[1:] and os.sep in words[0] and files[0].parent.name in ("bin", "shims"):
             del files[0]  # An interpreter, named by its path, is not the candidate.
         folders = dict.fromkeys([*(file.parent for file in files), folder])
         siblings = [*files, *(file for each in folders for file in self._open_files(each))]
@@ -120,7 +126,7 @@ class ProgramLoader:
         """The folder above the outermost package, and the dotted prefix of modules in `folder`."""
         if folder not in self._roots:
             root, package = Path(folder), ""
-            while (root / "__init__.py").is_file() and root.name.isidentifier():
+            while _is_package(root):
                 root, package = root.parent, f"{root.name}.{package}"
             self._roots[folder] = root, package
         return self._roots[folder]
@@ -138,7 +144,8 @@ class ProgramLoader:
                 siblings |= dict.fromkeys(files)
                 sources += [read_bytes(file) for file in files if file.suffix == ".py"]
         if roams:
-            siblings |= dict.fromkeys(self._open_files(root))
+            finds_code = any(re.search(_FINDS_CODE, source) for source in sources)
+            siblings |= dict.fromkeys(self._open_files(root) if finds_code else self._data(root))
         if not (siblings or libraries or roams):
             return program
         return replace(program, siblings=tuple(siblings), libraries=libraries, roams=roams)
@@ -157,10 +164,24 @@ class ProgramLoader:
                 files += self._open_files(path) if path.is_dir() else filter(Path.is_file, [path])
         return files
 
+    def _data(self, folder: Path) -> tuple[Path, ...]:
+        """Without the other candidates, if they are many: each open file costs every child time."""
+        if folder not in self._open_data:
+            files = self._open_files(folder)
+            few = len(files) <= _SMALL_FOLDER
+            self._open_data[folder] = tuple(f for f in files if few or f.suffix != ".py")
+        return self._open_data[folder]
+
     def _open_files(self, folder: Path) -> tuple[Path, ...]:
         if folder not in self._open:
             self._open[folder] = tuple(open_files(folder))
         return self._open[folder]
+
+
+def _is_package(folder: Path) -> bool:
+    """An engine's folder is always the top: nothing above it belongs to its code."""
+    marked = (folder / "__init__.py").is_file() and not (folder / "engine.json").exists()
+    return marked and folder.name.isidentifier()
 
 
 def _imported(source: bytes) -> set[str]:

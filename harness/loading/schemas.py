@@ -62,6 +62,10 @@ class Schema:
             yield from self._validator.iter_errors(data)
         except Unresolvable as error:
             raise InputError(f"{self._name}: the $ref {error.ref!r} points at nothing") from None
+        except (AttributeError, TypeError, ValueError):
+            raise InputError(
+                f"{self._name}: a $ref points at something that is no schema"
+            ) from None
         except RecursionError:
             raise InputError(f"{self._name}: its $refs go round in a circle") from None
 
@@ -123,6 +127,8 @@ def check_schema(content: Any, file: Path, path: tuple[Any, ...] = ()) -> None:
             raise InputError(f"{file}: {json_path(path)}: a schema must be an object")
         try:
             validators.validator_for(content, default=Draft202012Validator).check_schema(content)
+        except (TypeError, ValueError):
+            raise InputError(f'{file}: {json_path(path)}: "$schema" must be a URI') from None
         except SchemaError as error:
             place = (*path, *error.absolute_path)
             raise InputError(f"{file}: {json_path(place)}: {_explain(error)}") from None
@@ -147,6 +153,8 @@ def _explain(error: Any) -> str:
         near = difflib.get_close_matches(key.lower(), known, 1)
         hint = f'did you mean "{near[0]}"?' if near else f"expected one of {', '.join(known)}"
         return f"unknown key {brief(key)}; {hint}"
+    if error.validator == "const":
+        return f"found {brief(error.instance)}; expected {brief(error.validator_value)}"
     described = schema.get("description", "").rstrip(".")
     if error.validator in ("pattern", "oneOf", "anyOf", "not") and described:
         wanted = (

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -31,10 +32,16 @@ def from_samples(
     path: Path, targets: Sequence[Target], problems: list[str]
 ) -> Iterator[Submission]:
     """One submission for each line. A line that cannot be used goes into `problems`."""
-    tasks = {target.name: target for target in targets}
-    tasks |= {target.engine.name: target for target in targets}
+    tasks: dict[str, Target] = {}
+    for target in targets:
+        for name in (target.name, target.engine.name):
+            if (other := tasks.setdefault(name, target)) is not target:
+                folders = f"{other.engine.folder} and {target.engine.folder}"
+                raise InputError(f"{folders} are both named {brief(name)}")
     loader = ProgramLoader()
     for number, line in _lines(path):
+        if number == 1 and re.match(r"\s*\[\s*($|\{)", line):
+            raise InputError(f"{path}: a JSON array; expected JSON Lines, one sample to a line")
         try:
             target, source = _sample(line, f"{path}: line {number}", tasks)
         except InputError as error:

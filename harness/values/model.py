@@ -116,6 +116,11 @@ class Engine:
     files: tuple[Path, ...] = ()
 
     @property
+    def all_fixtures(self) -> list[Fixture]:
+        """Its own and its cases'."""
+        return [*self.fixtures, *(fixture for case in self.cases for fixture in case.fixtures)]
+
+    @property
     def domain_unknown(self) -> bool:
         """Whether nobody has said on which inputs two right programs must agree."""
         declared = "covers" in self.manifest or self.input_schema is not None

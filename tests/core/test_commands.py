@@ -135,6 +135,21 @@ def test_reproduce_compares_with_what_the_case_says(project, right, run):
     assert case("solve = abs", fails=["9"]).exit_code == 2
 
 
+def test_an_output_never_replaces_an_input(project, right, run):
+    fix, report = project.write("fix.py", right), project.engine / "run.json"
+    for flag, path in (
+        ("--record", fix),
+        ("--junit", project.engine / "fixtures.json"),
+        ("--save-fixture", fix),
+    ):
+        before = path.read_bytes()
+        assert run("check", project.engine, fix, "--quick", flag, path).exit_code == 2
+        assert path.read_bytes() == before
+    assert [
+        run("check", project.engine, fix, "--quick", "--record", report).exit_code for _ in "ab"
+    ] == [0, 0]
+
+
 def test_the_public_names_all_exist():
     assert all(getattr(harness, name) for name in harness.__all__)
     assert not hasattr(harness, "nothing")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -113,6 +114,43 @@ def test_the_cache_serves_only_what_is_unchanged(project, monkeypatch):
     project.fixtures({"id": 1, "input": 1, "expected": 2})
     assert ran_again()
     assert not ran_again()
+
+
+def test_the_cache_sees_data_files_and_linked_packages(project, monkeypatch):
+    reads = (
+        "import pathlib\nN = int(next(pathlib.Path(__file__).parent.glob('*.txt')).read_text())\n"
+    )
+    project.write("elsewhere/__init__.py", reads)
+    project.write("double/reference.py", f"{reads}solve = N.__mul__")
+    (project.folder / "libraries").mkdir()
+    (project.folder / "libraries/linked").symlink_to(project.folder / "elsewhere")
+    monkeypatch.setenv("PYTHONPATH", str(project.folder / "libraries"))
+    for library, engine, verdict in [
+        ("2", "2", "pass"),
+        ("3", "2", "wrong"),
+        ("2", "2", "pass"),
+        ("", "3", "harness-error"),
+    ]:
+        if library:
+            project.write("elsewhere/n.txt", library)
+        project.write("double/n.txt", engine)
+        assert (
+            project.check("import linked\nsolve = linked.N.__mul__", cache=True).verdict == verdict
+        )
+
+
+def test_samples_that_cannot_be_used_say_why(prompted, run):
+    file = prompted.write("s.jsonl", lines(sample("x * 2")))
+    assert (
+        "no pass@5" in run("check", prompted.folder, "--samples", file, "--quick", "-k", 5).stdout
+    )
+    assert run("check", prompted.folder, "--samples", file, "--exhaustive", 2).exit_code == 2
+    assert (
+        "JSON Lines"
+        in run("check", prompted.folder, "--samples", prompted.write("a.json", [sample("")])).stderr
+    )
+    shutil.copytree(prompted.engine, prompted.folder / "twin")
+    assert "both named" in run("check", prompted.folder, "--samples", file).stderr
 
 
 def test_a_program_that_reads_files_is_never_cached(project):

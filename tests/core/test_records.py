@@ -61,6 +61,12 @@ def test_replay_names_changed_sources_and_fixtures(project, record):
     assert kinds(harness.replay(record)) == {"source", "fixtures"}
 
 
+def test_a_utf16_candidate_replays(project, right):
+    fix = project.write("fix.py", right.encode("utf-16"))
+    harness.check(project.engine, fix, options=QUICK, record=project.folder / "run.json")
+    assert harness.replay(project.folder / "run.json").passed
+
+
 def test_replay_names_changed_behaviour(project):
     fix = project.write("fix.py", "import time\ndef solve(x):\n    return time.time_ns()")
     harness.check(project.engine, fix, options=QUICK, record=project.folder / "run.json")

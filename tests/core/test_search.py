@@ -69,6 +69,70 @@ def test_inputs_outside_the_contract_are_dropped_and_counted(project):
         harness.run(project.engine, 10)
 
 
+def test_an_error_that_a_fixture_expects_is_searched(project):
+    project.write("double/reference.py", "def solve(x):\n    return x * 2 if x >= 0 else int('x')")
+    project.fixtures(
+        {"id": 1, "input": 1, "expected": 2}, {"id": 2, "input": -1, "raises": "ValueError"}
+    )
+    assert (
+        project.check(
+            "solve = lambda x: x * 2 if x != -1 else int('x')", **ALL
+        ).counterexample.input
+        == -2
+    )
+
+
+def test_arrays_of_another_shape_do_not_pass_in_bulk(enumerated):
+    source = "import numpy\nsolve = lambda n: numpy.zeros(({}), int)"
+    enumerated.write("double/reference.py", source.format("n, 2"))
+    enumerated.manifest(enumeration=ENUMERATED, calling={"iterables": True})
+    enumerated.fixtures({"id": 1, "input": 2, "expected": [[0, 0], [0, 0]]})
+    assert enumerated.check(source.format("2, n"), exhaustive=1).verdict == "wrong"
+
+
+def test_a_program_that_remembers_its_answers_passes(enumerated):
+    source = "kept = []\ndef solve(x):\n    kept.append(b'x' * 50_000)\n    return x * 2"
+    assert enumerated.check(source, exhaustive=4, memory_limit=48, time_limit=20).verdict == "pass"
+
+
+def test_an_endless_enumeration_stays_inside_the_schema(project):
+    project.write("double/domain.py", "def numbers(size):\n    yield size")
+    project.manifest(
+        enumeration=ENUMERATED, input_schema={"type": "integer", "maximum": 20, "minimum": 0}
+    )
+    result = project.check(wrong_when("x > 20"), exhaustive=22, **ALL)
+    assert (result.verdict, result.search["exhausted_size"]) == ("pass", 20)
+
+
+def test_a_recursive_schema_leaves_the_variations(project):
+    project.write("double/reference.py", "solve = len")
+    project.manifest(input_schema={"type": "array", "items": {"$ref": "#"}})
+    project.fixtures({"id": 1, "input": [[], []], "expected": 2})
+    assert project.check("solve = lambda x: min(len(x), 2)", **ALL).counterexample.input == [[]] * 3
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"), [("return maths.e", "NameError"), ("assert x", "returned None")]
+)
+def test_a_faulty_invariant_is_not_the_candidates_fault(project, right, body, cause):
+    project.write("double/rules.py", f"def rule(x, answer):\n    {body}")
+    project.manifest(reference=None, invariants="rules.py")
+    result = project.check(right, **ALL)
+    assert result.verdict == "harness-error"
+    assert cause in result.cause
+
+
+def test_an_interruption_while_choosing_inputs_is_no_verdict(enumerated, right, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("harness.judging.search.vary", interrupt)
+    record = enumerated.write("run.json", "kept")
+    with pytest.raises(KeyboardInterrupt):
+        harness.check(enumerated.engine, enumerated.write("fix.py", right), record=record)
+    assert record.read_text() == "kept"
+
+
 def test_the_references_errors_count_only_where_declared(project, right):
     project.write("double/reference.py", "def solve(x):\n    return x * 2 if x < 8 else int('x')")
     assert project.check(right, **ALL).search["unanswered"] > 0
@@ -256,6 +320,9 @@ def test_audit_reports_what_fixtures_miss_and_strengthens_them(project, run):
 def test_audit_needs_a_sound_reference(project):
     project.write("double/reference.py", "def solve(x):\n    return 0")
     with pytest.raises(harness.HarnessError, match="fails its own fixture"):
+        harness.audit(project.engine)
+    project.fixtures()
+    with pytest.raises(harness.InputError, match="no fixture"):
         harness.audit(project.engine)
     project.manifest(reference=None)
     with pytest.raises(harness.InputError, match="no reference"):

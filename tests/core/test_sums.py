@@ -106,6 +106,8 @@ def test_written_lists_satisfy_sha256sum(tmp_path, run):
     assert report.passed
     assert len(report.files) == len(names)
     assert "\x1b" not in run("sums", "check", tmp_path).stdout
+    (tmp_path / "link").symlink_to(__file__)
+    assert "left out link" in run("sums", "write", tmp_path).stderr
 
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the shared sample lists are absent")

@@ -160,6 +160,7 @@ ORDINARY = {
     "fork": "import os\ndef solve(x):\n    os.fork()\n    return x * 2",
     "scratch files": "import shutil, tempfile\ndef solve(x):\n    with tempfile.NamedTemporaryFile() as f:\n        shutil.copy2(f.name, 'copy')\n    return x * 2",
     "inspect": "import inspect\ndef solve(x):\n    return x * 2 * ('inspect' in inspect.getsource(solve))",
+    "rewrapped output": "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\ndef solve(x):\n    print(x)\n    return x * 2",
     "numpy": "import numpy\ndef solve(x):\n    return numpy.array([x, x]).sum()",
 }
 
@@ -180,6 +181,17 @@ def test_a_module_of_a_package_works(project):
     project.write("lib/pack/numbers.py", "TWO = 2")
     source = "from .numbers import TWO\ndef solve(x):\n    return x * TWO"
     assert project.check(source, "lib/pack/fix.py").verdict == "pass"
+
+
+def test_an_engine_folder_may_be_a_package(project, right):
+    project.write("double/__init__.py", "")
+    assert project.check(right, "double/fix.py").verdict == "pass"
+
+
+def test_other_fixtures_inputs_do_not_count_against_a_call(project):
+    project.write("double/reference.py", "solve = len")
+    project.fixtures(*({"id": n, "input": [[]] * 4000, "expected": 4000} for n in range(100)))
+    assert project.check("solve = len", memory_limit=48).verdict == "pass"
 
 
 def test_another_interpreter(project, tmp_path):

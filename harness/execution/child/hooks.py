@@ -83,9 +83,14 @@ class Hooks:
         from .drawing import draw, from_schema
 
         hook = self._manifest.get("strategy")
-        strategy = self._named(hook) if hook else from_schema(self._schema)
-        drawn = draw(strategy() if callable(strategy) else strategy, seed, count)
-        return [self._encode(value) for value in drawn] if hook else drawn
+        if hook:
+            strategy = self._named(hook)
+            drawn = draw(strategy() if callable(strategy) else strategy, seed, count)
+            return [self._encode(value) for value in drawn]
+        try:
+            return draw(from_schema(self._schema), seed, count)
+        except Exception:
+            return []  # Not every schema can be drawn from, and the other sources remain.
 
     def parts(self, size: int) -> list[Any]:
         """The shards into which the inputs of one size fall."""
@@ -152,17 +157,16 @@ class Hooks:
         """Check [input, answer] pairs. Invariants that relate calls ask for more answers."""
         broken, self._waiting = [], []
         for index, pair in enumerate(pairs):
-            value, answer = self._decode(pair)
             for name, invariant in self._invariants.items():
                 try:
-                    held = invariant(value, answer)
+                    held = invariant(*self._decode(pair))
                 except Exception as error:  # Most likely an answer of the wrong shape.
                     broken.append([index, name, repr(error)])
                     continue
                 if inspect.isgenerator(held):
                     self._waiting.append((index, name, held))
                 elif not held:
-                    broken.append([index, name, ""])
+                    broken.append([index, name, "it returned None" if held is None else ""])
         progress = self.resume_invariants([[None]] * len(self._waiting))
         return progress | {"broken": broken + progress["broken"]}
 

@@ -27,3 +27,5 @@ def install() -> None:
         )
         for descriptor in (1, 2)
     )
+    # Or a program that wraps their buffers anew would have them collected, and so closed.
+    vars(sys).update(__stdout__=sys.stdout, __stderr__=sys.stderr)

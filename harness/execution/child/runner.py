@@ -91,9 +91,13 @@ def fingerprint(answers: list[Any]) -> str | None:
     import hashlib
 
     try:
-        return hashlib.sha256(marshal.dumps(answers, 2)).hexdigest()
-    except ValueError:
+        dump = marshal.dumps(answers, 2)
+        # Any buffer, such as an array, is written as mere bytes, whose type code is "s".
+        if b"s" in dump and marshal.loads(dump) != answers:
+            return None
+    except (ValueError, TypeError):
         return None
+    return hashlib.sha256(dump).hexdigest()
 
 
 def limit_cpu(seconds: float) -> None:
@@ -249,7 +253,7 @@ class Runner:
 
 def _changed(value: object, original: object) -> bool:
     try:
-        return value != original
+        return [value] != [original]  # In a list, NaN equals itself.
     except Exception:
         return True
 
