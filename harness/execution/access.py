@@ -59,7 +59,7 @@ class Access:
         for path in description["paths"]:
             is_library = os.path.basename(path) in ("site-packages", "dist-packages")
             if is_library or not os.path.isdir(path):
-                installed.append(path)
+                installed += [path, *filter(os.path.islink, glob.glob(f"{glob.escape(path)}/*"))]
             elif not any(Path(path).is_relative_to(folder) for folder in installed):
                 projects.append(Path(path))
         grants = self.around_secrets(installed)
@@ -81,8 +81,10 @@ class Access:
         return self._programs[key]
 
     def _files(self, files: Iterable[Path], roots: Iterable[Path]) -> Grants:
-        real = (os.path.realpath(file) for file in files)
-        return Grants(tuple(p for p in real if not self._is_secret(p)), tuple(map(str, roots)))
+        read = [path for path in map(os.path.realpath, files) if not self._is_secret(path)]
+        listed = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
+        linked = {os.path.dirname(path) for path in read if not path.startswith(listed)}
+        return Grants(tuple(read), (*listed, *sorted(linked)))
 
     def _is_secret(self, path: str) -> bool:
         while path not in self._secrets:

@@ -97,7 +97,7 @@ class _EngineLoader:
     def _inside(self, name: str, file: Path, place: str) -> Path:
         """A path that `file` names. Engines come from strangers, so it must stay in the folder."""
         path = file.parent / name
-        if not name.isprintable() or not os.path.exists(path):
+        if not os.path.exists(path):
             raise InputError(f"{file}: {place}: {brief(name)} does not exist")
         if not path.resolve().is_relative_to(self._folder):
             raise InputError(f"{file}: {place}: {brief(name)} lies outside the engine's folder")

@@ -60,7 +60,7 @@ def _is_candidate(name: str) -> bool:
 
 
 def read_source(path: Path) -> bytes:
-    """A file's bytes; as UTF-8 if it is UTF-16, which PowerShell's `>` writes and Python refuses."""
+    """A file's bytes. UTF-16, which PowerShell writes and Python refuses, becomes UTF-8."""
     source = read_bytes(path, MAX_SOURCE_BYTES)
     wide = encoding_of(source).startswith(("utf-16", "utf-32"))
     return decode(source, str(path)).encode() if wide else source

@@ -94,4 +94,5 @@ def test_the_search_exposes_every_known_wrong_scorer():
     }
     for name, ranks in shortest.items():
         pile, card = found[name].input
-        assert ("".join(each[0] for each in (*pile, card)), found[name].shortest) == (ranks, True)
+        assert "".join(each[0] for each in (*pile, card)) == ranks
+        assert found[name].shortest == (len(ranks) <= 4)  # Longer ones were shrunk, not enumerated.
