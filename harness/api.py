@@ -56,33 +56,29 @@ def check(
     commands = [commands] if isinstance(commands, str) else list(commands)
     if bool(samples) == bool(files or commands):
         raise InputError("give candidate files or --command, or else --samples")
-    several = samples and not isinstance(target, Target)
-    targets = find_targets(str(target)) if several else [load(target)]
-    report = Report("check", {each.name: each.digest for each in targets})
-    if samples:
-        given = submissions.from_samples(Path(samples), targets, report.problems)
-        total = submissions.count_samples(Path(samples))
-        if options.exhaustive is not None:
-            for each in targets:
-                require_checkable(each, options)
-    else:
-        require_checkable(targets[0], options)
-        given, total = submissions.from_files(targets[0], files, commands), len(files + commands)
+    total = submissions.count_samples(Path(samples)) if samples else len(files + commands)
     with ExitStack() as stack:
+        sandbox = stack.enter_context(Sandbox(options, ()))
+        _warm_servers(sandbox, total)  # They start up while the engines are being validated.
+        several = samples and not isinstance(target, Target)
+        targets = find_targets(str(target)) if several else [load(target)]
+        for each in targets if not samples or options.exhaustive is not None else ():
+            require_checkable(each, options)
+        report = Report("check", {each.name: each.digest for each in targets})
+        if samples:
+            given = submissions.from_samples(Path(samples), targets, report.problems)
+        else:
+            given = submissions.from_files(targets[0], files, commands)
         if record:
             from harness.judging.records import Recorder
 
-            recorder = stack.enter_context(
-                Recorder(Path(record), report, targets, options, samples=bool(samples))
-            )
-            given = recorder.keeping(given)
-        check_into(report, targets, given, total, options, progress, samples=bool(samples))
+            recorder = Recorder(Path(record), report, targets, options, samples=bool(samples))
+            given = stack.enter_context(recorder).keeping(given)
+        check_into(report, sandbox, targets, given, total, progress, samples=bool(samples))
         if samples and not len(report.results) and not report.problems:
             raise InputError(f"{samples}: holds no sample, so there is nothing to check")
         if samples:
-            report.estimate_pass_at(pass_at or (1, 10, 100))
-            unmet = (k for k in pass_at if str(k) not in report.pass_at_k)
-            report.notes += [f"no pass@{k}: a task has fewer than {k} samples" for k in unmet]
+            report.estimate_pass_at(pass_at)
     return report
 
 
@@ -98,33 +94,27 @@ def require_checkable(target: Target, options: Options) -> None:
 
 def check_into(
     report: Report,
+    sandbox: Sandbox,
     targets: Sequence[Target],
     given: Iterable[Submission],
     total: int | None,
-    options: Options,
     progress: Progress | None,
     *,
     samples: bool,
 ) -> None:
-    progress = progress or no_progress
-    with Sandbox(options, [target.engine for target in targets]) as sandbox:
-        _warm_servers(sandbox, total)
-        report.describe_environment(sandbox)
-        with closing(Cache(sandbox, enabled=options.cache)) as cache:
-            # With several candidates, their count says more than the steps of any one.
-            detail = progress if total == 1 or options.exhaustive is not None else no_progress
-            checkers = {
-                target.name: Checker(sandbox, target, cache, detail, samples=samples)
-                for target in targets
-            }
-            with closing(
-                _results(sandbox, checkers, given, total, samples, report.notes)
-            ) as results:
-                progress("checking", 0, total)
-                for result in results:
-                    report.add(result)
-                    progress("checking", len(report.results), total)
-            report.notes += cache.notes
+    options, progress = sandbox.options, progress or no_progress
+    sandbox.protect(target.engine for target in targets)
+    report.describe_environment(sandbox)
+    with closing(Cache(sandbox, enabled=options.cache)) as cache:
+        # With several candidates, their count says more than the steps of any one.
+        detail = progress if total == 1 or options.exhaustive is not None else no_progress
+        checkers = {t.name: Checker(sandbox, t, cache, detail, samples=samples) for t in targets}
+        with closing(_results(sandbox, checkers, given, total, samples, report.notes)) as results:
+            progress("checking", 0, total)
+            for result in results:
+                report.add(result)
+                progress("checking", len(report.results), total)
+        report.notes += cache.notes
     if not options.quick and not samples:
         report.notes += _limits_of_search(targets[0])
 

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from harness import api
+from harness.execution.sandbox import Sandbox
 from harness.judging.parallel import Progress
 from harness.judging.records import damage, read_record
 from harness.judging.report import Report
@@ -101,7 +102,8 @@ def _run_again(
 
     report = Report("check", {target.name: target.digest for target in targets})
     total, samples = len(stored["programs"]), stored.get("samples", False)
-    api.check_into(report, targets, given(), total, options, progress, samples=samples)
+    with Sandbox(options, ()) as sandbox:
+        api.check_into(report, sandbox, targets, given(), total, progress, samples=samples)
     return report
 
 

@@ -38,9 +38,10 @@ class Access:
         self._secrets: set[str] = set()
         self._above: set[str] = set()
         self._programs: dict[object, Grants] = {}
-        self._hide(secrets)
+        self._real_folders: dict[str, str] = {}
+        self.hide(secrets)
 
-    def _hide(self, secrets: Iterable[Path]) -> None:
+    def hide(self, secrets: Iterable[Path]) -> None:
         for secret in map(Path.resolve, secrets):
             self._secrets.add(str(secret))
             self._above.update(map(str, secret.parents))
@@ -48,7 +49,7 @@ class Access:
     def for_interpreter(self, description: dict[str, Any], *, network: bool) -> Grants:
         # The interpreter may have an installation of its own, with the same answers.
         copies = (Path(path, "harness", "_bundled") for path in description["paths"])
-        self._hide(filter(os.path.isdir, copies))
+        self.hide(filter(os.path.isdir, copies))
         system = [path for pattern in _SYSTEM.split() for path in glob.glob(pattern)]
         installed = [*system, *(_NETWORK if network else ())]
         for prefix in description["prefixes"]:
@@ -81,10 +82,17 @@ class Access:
         return self._programs[key]
 
     def _files(self, files: Iterable[Path], roots: Iterable[Path]) -> Grants:
-        read = [path for path in map(os.path.realpath, files) if not self._is_secret(path)]
+        read = [path for path in map(self._real, files) if not self._is_secret(path)]
         listed = tuple(os.path.join(os.path.realpath(root), "") for root in roots)
         linked = {os.path.dirname(path) for path in read if not path.startswith(listed)}
         return Grants(tuple(read), (*listed, *sorted(linked)))
+
+    def _real(self, file: Path) -> str:
+        folder, name = os.path.split(file)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        path = os.path.join(self._real_folders[folder], name)
+        return os.path.realpath(path) if os.path.islink(path) else path
 
     def _is_secret(self, path: str) -> bool:
         while path not in self._secrets:

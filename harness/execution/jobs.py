@@ -14,7 +14,7 @@ from harness.values.model import Calling, Engine, Limits, Program
 
 Job = dict[str, Any]
 
-HOOK_LIMITS = Limits(cpu_seconds=60, result_bytes=1 << 28, result_depth=600, load_seconds=60)
+HOOK_LIMITS = Limits(cpu_seconds=60, result_bytes=1 << 28, load_seconds=60)
 
 
 def program_job(

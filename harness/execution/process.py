@@ -41,6 +41,9 @@ class Process(Protocol):
     def send(self, data: bytes, *, last: bool = False) -> None:
         """Queue data for the child, without blocking. `last` then closes its input."""
 
+    def await_end(self, seconds: float) -> None:
+        """Wait briefly for the end of its replies, which costs less than waking up for each."""
+
     def receive(self, seconds: float) -> bytes | None:
         """More reply bytes; empty at their end; None if none came in time."""
 
@@ -128,9 +131,12 @@ class ForkServer:
                 return NUMBER.unpack(message)[0], pipes
         return None
 
-    def end_child(self, *, patiently: bool) -> int:
+    def order_end(self, *, patiently: bool) -> None:
         with suppress(OSError):
             self._control.send(END_PATIENTLY if patiently else END_NOW)
+
+    def await_status(self) -> int:
+        with suppress(OSError):
             if status := self._control.recv(NUMBER.size):
                 return int(NUMBER.unpack(status)[0])
         if self._interrupted:
@@ -162,15 +168,30 @@ class ForkedProcess:
         self._requests, self._replies, self._printed = pipes
         self._open = set(pipes)
         self._unsent, self._last = memoryview(b""), False
+        self._ending = False
         os.set_blocking(self._requests, False)
         self._poll = select.poll()
         self._poll.register(self._replies, select.POLLIN)
         self._poll.register(self._printed, select.POLLIN)
 
     def send(self, data: bytes, *, last: bool = False) -> None:
+        if self._last:
+            return
         self._unsent = memoryview(bytes(self._unsent) + data if self._unsent else data)
         self._last = last
         self._write()
+
+    def await_end(self, seconds: float) -> None:
+        if not self._unsent:
+            hangup = select.poll()
+            hangup.register(self._replies, 0)
+            if hangup.poll(seconds * 1000):
+                self._order_end(patiently=False)  # The server cleans up while replies are judged.
+
+    def _order_end(self, *, patiently: bool) -> None:
+        if not self._ending:
+            self._ending = True
+            self._server.order_end(patiently=patiently)
 
     def _write(self) -> None:
         try:
@@ -209,7 +230,8 @@ class ForkedProcess:
 
     def end(self, *, patiently: bool = False) -> int:
         try:
-            status = self._server.end_child(patiently=patiently)
+            self._order_end(patiently=patiently)
+            status = self._server.await_status()
             self._release()
             if self._printed in self._open and _readable(self._printed, 0):
                 self._read_output()
@@ -246,6 +268,9 @@ class SpawnedProcess:
         self._unsent.put(data)
         if last:
             self._unsent.put(None)
+
+    def await_end(self, seconds: float) -> None:
+        pass
 
     def receive(self, seconds: float) -> bytes | None:
         with suppress(queue.Empty):

@@ -64,13 +64,13 @@ def _refuse(why: str, line: bytes) -> NoReturn:
     raise Stopped("invalid-output", f"{why}: {shown!r} (logs belong on standard error)")
 
 
-def parse(line: bytes, depth: int) -> dict[str, Any]:
+def parse(line: bytes, depth: int | None) -> dict[str, Any]:
     """A reply line as an object. Anything else raises Stopped."""
-    if deeper_than(line, depth + 1):
+    if depth is not None and deeper_than(line, depth + 1):
         raise Stopped("invalid-output", f"its answer has more than {depth} levels of nesting")
     try:
         reply = _decoder.decode(line.decode().removeprefix("\ufeff"))
-    except ValueError:
+    except (ValueError, RecursionError):
         _refuse("its reply is not JSON", line)
     if not isinstance(reply, dict):
         _refuse("its reply is not a JSON object", line)

@@ -43,8 +43,8 @@ class Sandbox:
         self.options = options
         self.python = _find_python(options.python)
         self.first = Conditions(optimize=options.optimize)
-        answers = [file for engine in engines for file in engine.files]
-        self.access = Access([BUNDLED_CASES, cache_folder(), *answers])
+        self.access = Access([BUNDLED_CASES, cache_folder()])
+        self.protect(engines)
         self._read, self._write = map(_existing, (options.allow_read, options.allow_write))
         self._lock = threading.Lock()
         self._grants: dict[str, Grants] = {}
@@ -57,6 +57,10 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         self.launcher.close()
+
+    def protect(self, engines: Iterable[Engine]) -> None:
+        """Close these engines' files to candidates. This must come before any child is started."""
+        self.access.hide(file for engine in engines for file in engine.files)
 
     def flavour(self, conditions: Conditions) -> Flavour:
         variables = (

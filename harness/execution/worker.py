@@ -21,6 +21,7 @@ Kind = TypeVar("Kind", bound="Worker")
 
 _BATCH_CALLS, _BATCH_BYTES = 256, 1 << 16
 _SHORT_REPLY = 500
+_QUICK_SECONDS = 0.01
 _REPLY_OVERHEAD = 1 << 16  # Room for a traceback.
 _OUT_OF_CPU = -getattr(signal, "SIGPROF", 1000)
 
@@ -59,8 +60,13 @@ class Worker:
     def call(self, call: bytes) -> Outcome:
         return next(self.calls([call]))
 
-    def calls(self, calls: Sequence[bytes], *, recall: bool = False) -> Iterator[Outcome]:
-        """One outcome for each call. `recall` reuses the answers of the last `fingerprint`."""
+    def calls(
+        self, calls: Sequence[bytes], *, recall: bool = False, last: bool = False
+    ) -> Iterator[Outcome]:
+        """One outcome for each call.
+
+        `recall` reuses the answers of the last `fingerprint`. `last` says that no more will come.
+        """
         done = 0
         while done < len(calls):
             if self.load_failure:
@@ -69,7 +75,7 @@ class Worker:
                 continue
             recall = recall and self._can_recall and not done
             batch = list(calls) if recall else _next_batch(calls, done)
-            for outcome in self._batch(batch, recall):
+            for outcome in self._batch(batch, recall, last and done + len(batch) == len(calls)):
                 done += 1
                 yield outcome
 
@@ -83,13 +89,15 @@ class Worker:
         self._can_recall = self._process is process
         return outcome
 
-    def _batch(self, calls: list[bytes], recall: bool) -> Iterator[Outcome]:
+    def _batch(self, calls: list[bytes], recall: bool, last: bool) -> Iterator[Outcome]:
         process = self._running()
         first, self._seq = self._seq, self._seq + len(calls)
         if self.is_command:
             process.send(protocol.as_lines(first, calls))
         else:
-            process.send(protocol.as_batch(first, calls, recall=recall))
+            process.send(protocol.as_batch(first, calls, recall=recall), last=last)
+            if last:
+                process.await_end(_QUICK_SECONDS)
         self._unanswered, self._can_recall = len(calls), False
         if not self._load():
             return
@@ -150,7 +158,7 @@ class Worker:
         raise self._died()
 
     def _parse(self, line: bytes) -> dict[str, Any]:
-        reply = protocol.parse(line, self._depth)
+        reply = protocol.parse(line, None if self._job["kind"] == "engine" else self._depth)
         if len(line) > NEAR_LIMIT * self._job["limits"]["result_bytes"] and "answer" in reply:
             if len(line) > self._job["limits"]["result_bytes"] + 100:
                 raise Stopped("invalid-output", "its reply is longer than the limit on results")

@@ -67,7 +67,8 @@ class Observer:
         for plain, group in groupby(order, lambda index: fixtures[index].script is None):
             indexes = list(group)
             if plain:
-                outcomes = worker.calls([self._calls[index] for index in indexes])
+                calls = [self._calls[index] for index in indexes]
+                outcomes = worker.calls(calls, last=indexes[-1] == order[-1])
                 for index, outcome in zip(indexes, outcomes, strict=True):
                     known = self._passed.get(index)
                     if known is None or known[0] is not outcome:

@@ -111,10 +111,12 @@ class Report:
     def estimate_pass_at(self, ks: Sequence[int]) -> None:
         """The unbiased estimate, for each k that every sampled task has enough samples for."""
         tasks = [(failed + passed, failed) for failed, passed in self._tasks.values()]
-        for k in ks:
+        for k in ks or (1, 10, 100):
             if tasks and all(total >= k for total, _ in tasks):
                 chances = (1 - math.comb(failed, k) / math.comb(n, k) for n, failed in tasks)
                 self.pass_at_k[str(k)] = math.fsum(chances) / len(tasks)
+            elif ks:
+                self.notes.append(f"no pass@{k}: a task has fewer than {k} samples")
 
     @property
     def passed(self) -> bool:

@@ -51,29 +51,24 @@ def open_files(folder: Path, *, importable: bool = False) -> list[Path]:
     With `importable`, so is all that lies outside modules and packages.
     """
     files: list[Path] = []
-    pending, visited, looked_at = deque([folder]), set(), 0
+    pending, visited, looked_at = deque([(folder, not importable)]), set(), 0
     while pending and looked_at < MAX_OPEN_FILES:
-        current = pending.popleft()
-        entries = _visible(current) if current.resolve() not in visited else []
-        visited.add(current.resolve())
+        current, with_data = pending.popleft()
+        real = os.path.realpath(current)
+        entries = [] if real in visited else _visible(current)
+        visited.add(real)
         names = {entry.name for entry in entries}
         if current != folder and names & {"engine.json", "pyvenv.cfg"}:
             continue
-        code_only = importable and not (current / "__init__.py").is_file()
-        in_package = importable and any(
-            (above / "__init__.py").is_file() for above in current.parents if above != folder
-        )
+        with_data = with_data or "__init__.py" in names
         for entry in entries[: MAX_OPEN_FILES - looked_at]:
             looked_at += 1
-            path = current / entry.name
             if os.path.isdir(entry):
-                if entry.name.isidentifier() or in_package or not code_only:
-                    pending.append(path)
-            elif code_only and not in_package and not entry.name.endswith(CODE):
-                continue
-            elif os.path.isfile(entry) and not holds_answers(path):
-                files.append(path)
-    return files
+                if with_data or entry.name.isidentifier():
+                    pending.append((current / entry.name, with_data))
+            elif (with_data or entry.name.endswith(CODE)) and os.path.isfile(entry):
+                files.append(current / entry.name)
+    return [file for file in files if not holds_answers(file)]
 
 
 def _visible(folder: Path) -> list[os.DirEntry[str]]:

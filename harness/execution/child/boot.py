@@ -19,6 +19,10 @@ def main(*, forking: bool) -> None:
     os.dup2(nothing, 0)
     os.close(nothing)
     os.dup2(2, 1)
+    if forking:
+        for name in (f"{__package__}.server", *_WARM_MODULES):
+            importlib.import_module(name)
+        runner.warm_up()
     with suppress(EOFError, ConnectionError):
         write_all(outgoing, frame(_describe(forking)))
         policy = read_frame(incoming)
@@ -37,8 +41,6 @@ def main(*, forking: bool) -> None:
         from . import server
 
         os.close(outgoing)
-        for name in _WARM_MODULES:
-            importlib.import_module(name)
         server.serve(socket.socket(fileno=incoming), prepared)
     with suppress(OSError):  # The harness went away before the server was running.
         os.rmdir(os.getcwd())

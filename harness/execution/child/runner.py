@@ -1,5 +1,6 @@
 """One child: confine itself, load one program, and answer calls until the pipe closes."""
 
+import gc
 import json
 import marshal
 import os
@@ -44,11 +45,12 @@ def run(guards: Guards, requests: int, replies: int) -> NoReturn:
     if job["kind"] == "command":
         _become(job["command"], job["folder"], requests, replies)
     Runner(job, replies).serve(requests)
+    os.close(replies)  # Exiting would close it only after freeing all memory.
     os._exit(0)  # The program's threads and exit handlers have no say.
 
 
 def warm_up() -> None:
-    """Do a small job here, so that what is set up on first use is not set up in every child."""
+    """Do a small job, so that what is set up on first use is not set up in every child."""
     source = "def solve(x):\n    return [len({n for n in x if n}), max(sorted(x)), str(x)]"
     program = {"source": source, "module": "_warm", "path": "_warm", "root": "", "shadows": ()}
     limits = {"cpu_seconds": 60, "load_seconds": 60, "memory_mib": 1 << 20}
@@ -208,7 +210,9 @@ class Runner:
 
     def _answer_in_bulk(self, line: str) -> None:
         """Reply with one fingerprint for many inputs, all within the limit of a single call."""
+        gc.disable()  # Collections would only walk the batch, again and again.
         inputs = decode(_decode(line)) if self._tagged else _decode(line)
+        gc.enable()
         function = self._functions[None]
         self._recalled, self._recalled_error = [], None
         self._start_clocks()

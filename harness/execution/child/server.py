@@ -21,8 +21,9 @@ _PATIENCE_SECONDS = 0.5
 
 def serve(control: socket.socket, guards: Guards) -> None:
     scratch = os.getcwd()
-    runner.warm_up()
     gc.collect()
+    # With the heap's gaps filled, a child's new objects share a few pages instead of copying many.
+    _filling = [bytes(size) for size in range(2, 480, 16) for _ in range(16_000 // (size + 33))]
     gc.freeze()  # A collection in a child would copy every page that holds an object.
     try:
         while _round(control, guards) and _empty(scratch):
