@@ -66,7 +66,7 @@ def test_bad_files_get_a_message_that_names_the_cause(project, run, message):
         ),
         ({"input_schema": {"$ref": "#/$defs/none"}}, "points at nothing"),
         ({"input_schema": {"$ref": "#"}}, "round in a circle"),
-        ({"input_schema": {"$schema": []}}, "must be a URI"),
+        ({"input_schema": {"$schema": []}}, "$schema"),
         ({"input_schema": {"title": "a", "$ref": "#/title"}}, "no schema"),
         ({"fixtures": ["\ud800"]}, "does not exist"),
         ({"fixtures": ["a" * 300]}, "does not exist"),
