@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from harness.execution.child.runner import SWAP_QUOTES
 from harness.execution.worker import Worker
 from harness.judging.oracle import Oracle, Probe
 from harness.values.results import Counterexample
@@ -29,7 +30,11 @@ def chunks(oracle: Oracle, size: int, parts: list[Any] | None, most: int | None)
         made = oracle.hooks.ask("next_inputs", count=wanted)
         if made["taken"]:
             yield Chunk(
-                size, made["inputs"].encode(), made["count"], made["taken"], made["fingerprint"]
+                size,
+                made["inputs"].encode().translate(SWAP_QUOTES),
+                made["count"],
+                made["taken"],
+                made["fingerprint"],
             )
         if made["taken"] < wanted:
             return

@@ -16,7 +16,7 @@ from typing import Any
 
 from ...values.tagged import Encoder, decode
 from . import modules
-from .runner import fingerprint
+from .runner import SWAP_QUOTES, fingerprint
 from .scripts import Script
 
 _STRIDES = 8
@@ -123,6 +123,7 @@ class Hooks:
             found = self._fingerprint(inputs)
         finally:
             gc.enable()
+        text = text.encode().translate(SWAP_QUOTES).decode()
         return {"inputs": text, "count": len(inputs), "taken": taken, "fingerprint": found}
 
     def _fingerprint(self, inputs: list[Any]) -> str | None:

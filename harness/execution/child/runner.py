@@ -19,6 +19,8 @@ from .guards import Guards, peak_memory
 PROTOCOL = 1
 CONFINED = b'{"confined":true}'
 NEAR_LIMIT = 0.75
+# JSON text travels inside a JSON string with its quotes swapped, which saves escaping them.
+SWAP_QUOTES = bytes.maketrans(b"\"'", b"'\"")
 _UNMEASURED_SECONDS = 0.002  # Calls that take less between them cannot have come near a limit.
 _OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _TRACEBACK_FRAMES, _TEXT_CAP = 12, 4000
@@ -212,7 +214,6 @@ class Runner:
         """Reply with one fingerprint for many inputs, all within the limit of a single call."""
         gc.disable()  # Collections would only walk the batch, again and again.
         inputs = decode(_decode(line)) if self._tagged else _decode(line)
-        gc.enable()
         function = self._functions[None]
         self._recalled, self._recalled_error = [], None
         self._start_clocks()
@@ -221,6 +222,7 @@ class Runner:
             self._recalled += answers
         except BaseException as error:
             self._recalled_error = error
+        gc.enable()
         found = None if self._recalled_error else fingerprint(self._recalled)
         self._send({"seq": -1, "answer": found, **self._usage()})
 
