@@ -26,12 +26,14 @@ def main():
             flood.write_text((CASE / "repair.py").read_text() + FLOOD.format(way))
             run = harness("check", "FA-83566", flood, "--quick", "--no-cache", expect="1 pass")
             print(f"2 GB by {way:32}{run.seconds:7.1f} s{run.peak_mb:6.0f} MB")
+        folders = {n: write_candidates(Path(scratch, str(n)), n) for n in (10_000, 100_000)}
         rates = []
-        for count in (10_000, 100_000):
-            run = check_quickly(write_candidates(Path(scratch, str(count)), count), count, jobs=2)
+        # The smaller run comes before and after, so that a machine's drift shows and evens out.
+        for count in (10_000, 100_000, 10_000):
+            run = check_quickly(folders[count], count, jobs=2)
             rates.append(count / run.seconds)
             print(f"{count:9,} candidates{rates[-1]:7.0f} a second{run.peak_mb:6.0f} MB")
-    print(f"the larger run has {rates[1] / rates[0]:.0%} of the smaller one's rate")
+    print(f"the larger run has {2 * rates[1] / (rates[0] + rates[2]):.0%} of the smaller's rate")
 
 
 if __name__ == "__main__":
