@@ -128,9 +128,14 @@ def test_variables_are_passed_only_on_request(project, monkeypatch):
 
 
 @pytest.mark.parametrize("ending", ["pass", "os._exit(0)", "while True: pass"])
-def test_nothing_outlives_its_verdict(project, either_launch, alive, ending):
-    spawn = "print(os.posix_spawn('/bin/sleep', ['sleep', '60'], {}, setsid=True))"
-    assert not alive(project.on_three(f"{spawn}\n{ending}", time_limit=0.2).output.strip())
+def test_nothing_outlives_its_verdict(project, either_launch, alive, wait_until, ending):
+    spawn = "print(os.posix_spawn('/bin/sleep', ['sleep', '99'], {}, setsid=True))"
+    pid = int(project.on_three(f"{spawn}\n{ending}", time_limit=0.2).output)
+    if (
+        "HARNESS_NO_FORK" in os.environ
+    ):  # Without a server to reap it, it is killed but not awaited.
+        wait_until(lambda: not alive(pid))
+    assert not alive(pid)
 
 
 def test_the_number_of_processes_is_limited(project):
