@@ -135,6 +135,5 @@ class Watch:
 
 
 def _seconds_queued(pid: int) -> float:
-    with suppress(OSError, IndexError), open(f"/proc/{pid}/schedstat", "rb") as file:
-        return int(file.read().split()[1]) / 1e9
-    return 0.0
+    fields = family.read_proc(f"{pid}/schedstat").split()
+    return int(fields[1]) / 1e9 if fields else 0.0

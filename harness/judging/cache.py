@@ -25,6 +25,7 @@ from harness.values.model import Program, Target
 
 _FILE = "results-1.sqlite3"
 _KEPT_DAYS = 30
+_SYSTEM_FOLDERS = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share")
 _SET_UP = """PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, day INTEGER, value BLOB);
 CREATE INDEX IF NOT EXISTS by_day ON results (day)"""
@@ -46,7 +47,21 @@ class Cache:
 
     def key(self, program: Program, target: Target, *more: object) -> str | None:
         """None where a result cannot be tied to content, as for a command."""
-        if not self._enabled or program.roams:
+        return None if program.roams else self._key(program, target, more)
+
+    def checkpoint_key(self, program: Program, target: Target) -> str | None:
+        """For the unfinished work of a program that has no key; `forget` it when that is done.
+
+        It covers all that the program is allowed to read, apart from the system's own files.
+        """
+        if not self._enabled or not self._sandbox.guards()["files"]:
+            return None
+        granted = map(Path, self._sandbox.access.for_program(program).read)
+        own = _stamp((path for path in granted if str(path) not in _SYSTEM_FOLDERS), whole=True)
+        return self._key(program, target, [program.command, own, self._libraries()])
+
+    def _key(self, program: Program, target: Target, more: object) -> str | None:
+        if not self._enabled:
             return None
         try:
             siblings = [[str(file), hash_file(file)] for file in program.siblings]
@@ -67,6 +82,9 @@ class Cache:
     def put(self, key: str, value: object) -> None:
         packed = zlib.compress(compact(value).encode(), 1)
         self._execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", key, _today(), packed)
+
+    def forget(self, key: str) -> None:
+        self._execute("DELETE FROM results WHERE key = ?", key)
 
     def close(self) -> None:
         with self._lock:
@@ -134,10 +152,13 @@ def _today() -> int:
     return int(time.time() // 86_400)
 
 
-def _stamp(paths: Iterable[Path]) -> str:
-    """Changes whenever a module or a package's data does: no program can set a file's ctime."""
+def _stamp(paths: Iterable[Path], *, whole: bool = False) -> str:
+    """Changes whenever a module or a package's data does: no program can set a file's ctime.
+
+    With `whole`, any file counts.
+    """
     stamp, visited = hashlib.sha256(), set()
-    pending = [(str(path), False) for path in paths]
+    pending = [(str(path), whole) for path in paths]
     for path, in_package in pending:
         with suppress(OSError):
             stat = os.stat(path)
@@ -145,8 +166,11 @@ def _stamp(paths: Iterable[Path]) -> str:
                 stamp.update(ascii((path, stat.st_size, stat.st_ctime_ns)).encode())
             elif (stat.st_dev, stat.st_ino) not in visited:
                 visited.add((stat.st_dev, stat.st_ino))
-                names = sorted(set(os.listdir(path)) - {"__pycache__", "node_modules"})
+                skipped = {"__pycache__"} if whole else {"__pycache__", "node_modules"}
+                names = sorted(set(os.listdir(path)) - skipped)
                 inside = in_package or "__init__.py" in names
                 importable = (n for n in names if inside or n.isidentifier() or n.endswith(CODE))
-                pending += [(f"{path}/{name}", inside) for name in importable if name[0] != "."]
+                pending += [
+                    (f"{path}/{name}", inside) for name in importable if whole or name[0] != "."
+                ]
     return stamp.hexdigest()

@@ -106,7 +106,10 @@ class Checker:
         if options.exhaustive is not None and result.verdict == "pass":
             from harness.judging.exhaustive import run_exhaustively
 
-            found = run_exhaustively(self._observer, program, self._cache, key, self._progress)
+            shards = key or self._cache.checkpoint_key(given, self.target)
+            found = run_exhaustively(
+                self._observer, program, self._cache, shards, self._progress, keep=bool(key)
+            )
             result = _with_finding(result, "exhaustive", *found)
         return result
 

@@ -25,9 +25,18 @@ Compared = dict[str, Any]  # A shard's "inputs", "unanswered", "digest" and "cou
 
 
 def run_exhaustively(
-    observer: Observer, program: Program, cache: Cache, key: str | None, progress: Progress
+    observer: Observer,
+    program: Program,
+    cache: Cache,
+    key: str | None,
+    progress: Progress,
+    *,
+    keep: bool,
 ) -> tuple[dict[str, Any], Counterexample | None]:
-    """Finished shards go into the cache, which is what lets an interrupted run resume."""
+    """Finished shards go into the cache, which is what lets an interrupted run resume.
+
+    Without `keep`, they are removed when the run ends.
+    """
     options, enumeration = observer.sandbox.options, observer.engine.manifest["enumeration"]
     with EngineHooks(observer.sandbox, observer.engine) as hooks:
         sizes = range((options.exhaustive or 0) + 1)
@@ -53,6 +62,8 @@ def run_exhaustively(
             if compared["counterexample"]:
                 found = Counterexample(**compared["counterexample"])
                 break
+    for shard_key in () if keep else filter(None, keys):
+        cache.forget(shard_key)
     if not inputs and not found:
         raise HarnessError(f"{observer.engine.name} has no input up to size {options.exhaustive}")
     return {
@@ -112,7 +123,8 @@ class _Lane:
             answered = chunk.count if chunk.probes is None else len(chunk.probes)
             inputs, unanswered = inputs + answered, unanswered + chunk.count - answered
             if chunk.count:
-                hashed.update(chunk.inputs[1:-1] + b",")  # The same however it was chunked.
+                # The same however it was cut into chunks and slices.
+                hashed.update(chunk.inputs[1:-1].replace(b"\t", b"") + b",")
         return {
             "inputs": inputs,
             "unanswered": unanswered,

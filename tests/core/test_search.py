@@ -1,5 +1,6 @@
 import json
 import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -104,11 +105,33 @@ def test_an_endless_enumeration_stays_inside_the_schema(project):
     assert (result.verdict, result.search["exhausted_size"]) == ("pass", 20)
 
 
-def test_a_recursive_schema_leaves_the_variations(project):
+def test_lists_of_a_recursive_schema_are_searched(project):
     project.write("double/reference.py", "solve = len")
     project.manifest(input_schema={"type": "array", "items": {"$ref": "#"}})
     project.fixtures({"id": 1, "input": [[], []], "expected": 2})
     assert project.check("solve = lambda x: min(len(x), 2)", **ALL).counterexample.input == [[]] * 3
+
+
+@pytest.mark.parametrize("draft", [{}, {"$schema": "https://json-schema.org/draft/2020-12/schema"}])
+def test_inputs_are_drawn_from_a_schema_of_positions(project, draft):
+    project.write("double/reference.py", "solve = len")
+    places = {"prefixItems": [{"type": "integer"}, {"$ref": "#/$defs/word"}], "items": False}
+    words = {"$defs": {"word": {"type": "string"}}}
+    project.manifest(input_schema={"type": "array", "minItems": 2} | draft | places | words)
+    project.fixtures({"id": 1, "input": [1, "a"], "expected": 2})
+    assert project.check("solve = len", **ALL).search["sources"]["drawn"] > 25
+
+
+def test_trees_deeper_than_any_fixture_are_drawn(project):
+    sides = {side: {"$ref": "#/$defs/tree"} for side in ("left", "right")}
+    node = {"type": "object", "properties": sides, "required": list(sides)}
+    tree = {"anyOf": [{"type": "null"}, node | {"additionalProperties": False}]}
+    height = "def solve(t):\n    return 1 + {} if t else 0"
+    project.write("double/reference.py", height.format("max(map(solve, t.values()))"))
+    project.manifest(input_schema={"$ref": "#/$defs/tree", "$defs": {"tree": tree}})
+    project.fixtures({"id": 1, "input": None, "expected": 0})
+    found = project.check(height.format("solve(t['left'])"), **ALL).counterexample
+    assert found.input == {"left": None, "right": {"left": None, "right": None}}
 
 
 @pytest.mark.parametrize(
@@ -190,6 +213,7 @@ def test_without_reference_or_invariants_the_report_says_so(project, right):
     [
         ("return 0", "wrong"),
         ("1 / 0", "raised"),
+        ("next(iter([]))", "raised"),
         ("os._exit(0)", "crashed"),
         ("while True: pass", "timeout"),
         ("return (1,)", "invalid-output"),
@@ -256,6 +280,42 @@ def test_an_interrupted_exhaustive_run_resumes(enumerated, right, tmp_path, monk
     database.close()
     assert len(before) == 30
     assert after[:30] == before  # A shard that ran again would have been given a new row.
+
+
+def test_a_program_that_reads_files_resumes_only_while_they_are_the_same(
+    enumerated, guarded, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("HARNESS_CACHE_DIR", str(tmp_path / "cache"))
+    source = """
+        import pathlib
+        slip = int(pathlib.Path(__file__).with_name("slip.txt").read_text())
+        solve = lambda x: 0 if x == slip else x * 2
+    """
+    fix = enumerated.write("fixes/fix.py", source)
+    options = harness.Options(quick=True, exhaustive=4, jobs=1)
+
+    def stored():
+        with closing(sqlite3.connect(next((tmp_path / "cache").glob("*.sqlite3")))) as database:
+            return database.execute("SELECT rowid FROM results").fetchall()
+
+    def interrupted(shards):
+        def interrupt(stage, done, total):
+            if done == shards:
+                raise KeyboardInterrupt
+
+        with pytest.raises(KeyboardInterrupt):
+            harness.check(enumerated.engine, fix, options=options, progress=interrupt)
+        return stored()
+
+    enumerated.write("fixes/slip.txt", "0")
+    before = interrupted(20)
+    assert (len(before), interrupted(30)[:20], len(stored())) == (20, before, 30)
+    assert harness.check(enumerated.engine, fix, options=options).passed
+    assert stored() == []
+    interrupted(30)
+    enumerated.write("fixes/slip.txt", "11")
+    report = harness.check(enumerated.engine, fix, options=options)
+    assert report.results[0].counterexample.input == 11
 
 
 def test_a_counterexample_is_saved_as_a_fixture(enumerated, run):

@@ -4,18 +4,29 @@ import os
 import signal
 from contextlib import suppress
 
+_LISTS_CHILDREN = os.path.exists("/proc/thread-self/children")
+
+
+def read_proc(name: str) -> bytes:
+    """A file below /proc, or nothing if it has gone. Read often, so without a file object."""
+    content = b""
+    with suppress(OSError):
+        descriptor = os.open(f"/proc/{name}", os.O_RDONLY)
+        try:
+            while more := os.read(descriptor, 4096):
+                content += more
+        finally:
+            os.close(descriptor)
+    return content
+
 
 def stat_fields(pid: int | str) -> list[bytes]:
     """The fields of /proc/PID/stat after the name, or none if the process has gone."""
-    try:
-        with open(f"/proc/{pid}/stat", "rb") as file:
-            return file.read().rpartition(b")")[2].split()
-    except OSError:
-        return []
+    return read_proc(f"{pid}/stat").rpartition(b")")[2].split()
 
 
 def descendants(pid: int) -> list[int]:
-    parents = None if os.path.exists("/proc/thread-self/children") else _all_parents()
+    parents = None if _LISTS_CHILDREN else _all_parents()
     found = [pid]
     for parent in found:
         found += _children(parent) if parents is None else parents.pop(parent, [])
@@ -26,8 +37,7 @@ def _children(pid: int) -> list[int]:
     children: list[int] = []
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
-            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
-                children += map(int, file.read().split())
+            children += map(int, read_proc(f"{pid}/task/{thread}/children").split())
     return children
 
 

@@ -1,7 +1,6 @@
 """An engine's own code, served to the harness: one public method for each thing it can ask."""
 
 import copy
-import gc
 import importlib.util
 import inspect
 import itertools
@@ -16,10 +15,11 @@ from typing import Any
 
 from ...values.tagged import Encoder, decode
 from . import modules
-from .runner import SWAP_QUOTES, fingerprint
+from .runner import SLICE_MARK, SWAP_QUOTES, fingerprint
 from .scripts import Script
 
 _STRIDES = 8
+_SLICE = 128
 _compact = json.JSONEncoder(separators=(",", ":"), check_circular=False, allow_nan=False).encode
 
 
@@ -80,7 +80,7 @@ class Hooks:
         return _first_paragraph(self._named(self._manifest["covers"]).__doc__ or "")
 
     def draw(self, seed: int, count: int) -> list[Any]:
-        from .drawing import draw, from_schema
+        from .drawing import draw, draw_from_schema
 
         hook = self._manifest.get("strategy")
         if hook:
@@ -88,7 +88,7 @@ class Hooks:
             drawn = draw(strategy() if callable(strategy) else strategy, seed, count)
             return [self._encode(value) for value in drawn]
         try:
-            return draw(from_schema(self._schema), seed, count)
+            return draw_from_schema(self._schema, seed, count)
         except Exception:
             return []  # Not every schema can be drawn from, and the other sources remain.
 
@@ -111,29 +111,30 @@ class Hooks:
 
     def next_inputs(self, count: int) -> dict[str, Any]:
         """More inputs, as JSON text, with the fingerprint of the reference's answers."""
-        gc.disable()  # Collections would only walk the batch, again and again.
-        try:
-            inputs = list(itertools.islice(self._inputs, count))
-            taken = len(inputs)
-            if not self._manifest["enumeration"].get("covered"):
+        enumeration, wanted = self._manifest["enumeration"], itertools.islice(self._inputs, count)
+        reference = self._reference if "reference" in self._manifest else None
+        texts: list[str] = []
+        answers: list[Any] = []
+        taken = kept = 0
+        while inputs := list(itertools.islice(wanted, _SLICE)):
+            taken += len(inputs)
+            if not enumeration.get("covered"):
                 inputs = list(filter(self._covers, inputs))
+            kept += len(inputs)
             text = _compact(self._encode(inputs) if self._calling["tagged"] else inputs)
-            if not self._manifest["enumeration"].get("unshared"):
+            texts += [text[1:-1]] if inputs else []
+            if not enumeration.get("unshared"):
                 inputs = self._decode(json.loads(text))  # The reference may change its input.
-            found = self._fingerprint(inputs)
-        finally:
-            gc.enable()
-        text = text.encode().translate(SWAP_QUOTES).decode()
-        return {"inputs": text, "count": len(inputs), "taken": taken, "fingerprint": found}
-
-    def _fingerprint(self, inputs: list[Any]) -> str | None:
-        if "reference" not in self._manifest:
-            return None
-        reference = self._reference
-        try:
-            return fingerprint(list(map(reference, inputs)))
-        except Exception:
-            return None  # The harness then asks for each answer, and sees which one raises.
+            try:
+                answers += [reference(value) for value in inputs] if reference else []
+            except Exception:
+                reference = None  # The harness then asks for each answer, and sees which raises.
+        return {
+            "inputs": f"[{SLICE_MARK.join(texts)}]".encode().translate(SWAP_QUOTES).decode(),
+            "count": kept,
+            "taken": taken,
+            "fingerprint": fingerprint(answers) if reference else None,
+        }
 
     @cached_property
     def _invariants(self) -> dict[str, Callable[[Any, Any], Any]]:

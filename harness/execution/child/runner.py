@@ -1,6 +1,5 @@
 """One child: confine itself, load one program, and answer calls until the pipe closes."""
 
-import gc
 import json
 import marshal
 import os
@@ -21,6 +20,9 @@ CONFINED = b'{"confined":true}'
 NEAR_LIMIT = 0.75
 # JSON text travels inside a JSON string with its quotes swapped, which saves escaping them.
 SWAP_QUOTES = bytes.maketrans(b"\"'", b"'\"")
+# A long array of inputs is handled a slice at a time, which keeps it in the processor's cache.
+# Compact JSON has no other tab, so the marked text is still the same array.
+SLICE_MARK = ",\t"
 _UNMEASURED_SECONDS = 0.002  # Calls that take less between them cannot have come near a limit.
 _OWN_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(__file__))) + os.sep
 _TRACEBACK_FRAMES, _TEXT_CAP = 12, 4000
@@ -212,18 +214,19 @@ class Runner:
 
     def _answer_in_bulk(self, line: str) -> None:
         """Reply with one fingerprint for many inputs, all within the limit of a single call."""
-        gc.disable()  # Collections would only walk the batch, again and again.
-        inputs = decode(_decode(line)) if self._tagged else _decode(line)
-        function = self._functions[None]
-        self._recalled, self._recalled_error = [], None
+        function, spread = self._functions[None], self._arguments
+        answers: list[Any] = []
+        self._recalled, self._recalled_error = answers, None
         self._start_clocks()
         try:
-            answers = (function(*i) for i in inputs) if self._arguments else map(function, inputs)
-            self._recalled += answers
+            for text in line.rstrip()[1:-1].split(SLICE_MARK):
+                inputs = _decode(f"[{text}]")
+                # Not `map`, which would take a program's StopIteration for the end of the inputs.
+                for value in decode(inputs) if self._tagged else inputs:
+                    answers.append(function(*value) if spread else function(value))
         except BaseException as error:
             self._recalled_error = error
-        gc.enable()
-        found = None if self._recalled_error else fingerprint(self._recalled)
+        found = None if self._recalled_error else fingerprint(answers)
         self._send({"seq": -1, "answer": found, **self._usage()})
 
     def _recall(self) -> list[Callable[..., Any]]:
