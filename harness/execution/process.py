@@ -37,6 +37,7 @@ class Process(Protocol):
     pid: int
     ancestor: int | None  # The process below which all of this child's descendants are found.
     output: bytearray  # What it printed, up to a cap.
+    lag: float  # The seconds for which its replies may still be on their way after it has exited.
 
     def send(self, data: bytes, *, last: bool = False) -> None:
         """Queue data for the child, without blocking. `last` then closes its input."""
@@ -159,6 +160,8 @@ class ForkServer:
 
 
 class ForkedProcess:
+    lag = 0.0
+
     def __init__(
         self, server: ForkServer, pid: int, pipes: list[int], release: Callable[[], None]
     ) -> None:
@@ -243,6 +246,8 @@ class ForkedProcess:
 
 class SpawnedProcess:
     """For systems without `fork`. Threads serve the pipes, which Windows cannot poll."""
+
+    lag = 2.0
 
     def __init__(self, python: str, env: Mapping[str, str], make_policy: PolicyMaker) -> None:
         self._interpreter = _Interpreter(python, "spawn", env, subprocess.PIPE)

@@ -85,7 +85,7 @@ class Watch:
 
     def chunk(self) -> bytes:
         while True:
-            data = self._process.receive(0 if self._exited else _TICK)
+            data = self._process.receive(self._process.lag if self._exited else _TICK)
             if data is None and self._exited:
                 return b""  # Only something that it started still holds the pipe open.
             if time.monotonic() >= self._next_tick:
