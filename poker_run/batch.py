@@ -1,12 +1,13 @@
 """Runs a solver program on many seeds and checks its moves."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from harness.execution.command import run_command
+from harness.execution.command import Stopper, run_command
 from harness.execution.files import write_atomically
 from poker_run.checker import check, rejection
 from poker_run.deal import generate
@@ -46,8 +47,13 @@ def run_batch(
     """One run for each seed, in order. `out_dir` gets each run's input, output and error files."""
     if out_dir:
         out_dir.mkdir(parents=True, exist_ok=True)
+    stopper = Stopper()
+    run = partial(_run, argv, rules=rules, time_limit=time_limit, out_dir=out_dir, stopper=stopper)
     with ThreadPoolExecutor(jobs) as pool:
-        return list(pool.map(lambda seed: _run(argv, seed, rules, time_limit, out_dir), seeds))
+        try:
+            return list(pool.map(run, seeds))
+        finally:
+            stopper.stop()  # After Ctrl-C, the pool would wait for the solvers' time limit.
 
 
 def summarise(runs: Sequence[Run]) -> dict[str, Any]:
@@ -68,7 +74,12 @@ def save(folder: Path, seed: int, kind: str, data: bytes) -> None:
 
 
 def _run(
-    argv: Sequence[str], seed: int, rules: Ruleset, time_limit: float, out_dir: Path | None
+    argv: Sequence[str],
+    seed: int,
+    rules: Ruleset,
+    time_limit: float,
+    out_dir: Path | None,
+    stopper: Stopper,
 ) -> Run:
     inst = generate(seed)
     deal = format_instance(inst).encode()
@@ -78,7 +89,10 @@ def _run(
         time_limit=time_limit,
         output_limit=MAX_FILE_SIZE,
         env={RULES_VARIABLE: rules.name},
+        stopper=stopper,
     )
+    if stopper.stopped:
+        raise CancelledError
     if out_dir:
         for kind, data in (("in", deal), ("out", finished.stdout), ("err", finished.stderr)):
             save(out_dir, seed, kind, data)

@@ -1,11 +1,12 @@
 """The verdict on a move list."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 from poker_run.deal import Instance
-from poker_run.formats import FormatError, parse_instance, parse_moves
+from poker_run.formats import FormatError, format_moves, parse_instance, parse_moves
 from poker_run.moves import IllegalMove
 from poker_run.rules import CLASSIC, Ruleset, get_ruleset
 from poker_run.sim import Game
@@ -27,14 +28,18 @@ class Judgement:
 
 
 def check(
-    inst: Instance | str | bytes, moves: str | bytes, rules: str | Ruleset = "classic"
+    inst: Instance | str | bytes,
+    moves: str | bytes | Sequence[str],
+    rules: str | Ruleset = "classic",
 ) -> dict[str, Any]:
     """The contest's JSON verdict on a move list, for a deal or the contents of its file."""
     return judge(inst, moves, rules).verdict
 
 
 def judge(
-    inst: Instance | str | bytes, moves: str | bytes, rules: str | Ruleset = "classic"
+    inst: Instance | str | bytes,
+    moves: str | bytes | Sequence[str],
+    rules: str | Ruleset = "classic",
 ) -> Judgement:
     """As `check`, with the kind of outcome too."""
     ruleset = get_ruleset(rules)
@@ -43,7 +48,7 @@ def judge(
     except FormatError as error:
         return Judgement(Outcome.BAD_INPUT, rejection(str(error), ruleset))
     try:
-        lines = parse_moves(moves)
+        lines = parse_moves(moves if isinstance(moves, str | bytes) else format_moves(moves))
     except FormatError as error:
         return Judgement(Outcome.UNPARSABLE_MOVES, rejection(str(error), ruleset))
     for number, line in enumerate(lines, start=1):

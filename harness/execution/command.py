@@ -6,8 +6,8 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -32,6 +32,30 @@ class Finished:
     exit_status: int | None = None
 
 
+class Stopper:
+    """Lets one thread end the commands that others are running."""
+
+    def __init__(self) -> None:
+        self._running: set[Launcher] = set()
+        self.stopped = False
+
+    def stop(self) -> None:
+        self.stopped = True
+        for launcher in self._running.copy():
+            launcher.interrupt()
+
+    @contextmanager
+    def watching(self, launcher: Launcher) -> Iterator[Launcher]:
+        self._running.add(launcher)
+        try:
+            if self.stopped:
+                launcher.interrupt()
+            yield launcher
+        finally:
+            self._running.remove(launcher)
+            launcher.close()
+
+
 def run_command(
     argv: Sequence[str],
     stdin: bytes,
@@ -40,14 +64,17 @@ def run_command(
     memory_mib: int = 1024,
     output_limit: int = 1 << 20,
     env: Mapping[str, str] | None = None,
+    stopper: Stopper | None = None,
 ) -> Finished:
     """Run a trusted command for at most `time_limit` seconds. It keeps the user's access.
 
     A fault of the machine raises OSError, so that it is never taken for the command's.
     """
     environment = {**os.environ, **(env or {})}
-    if not argv or shutil.which(argv[0], path=environment.get("PATH")) is None:
-        return Finished("not-started", f"no such program: {argv[0] if argv else '(empty)'}")
+    name = argv[0] if argv else "(empty)"
+    if shutil.which(name, path=environment.get("PATH")) is None:
+        why = "not executable" if os.sep in name and os.path.isfile(name) else "no such program"
+        return Finished("not-started", f"{why}: {name}")
     job = {
         "kind": "command",
         "command": list(argv),
@@ -55,7 +82,7 @@ def run_command(
         "limits": {"memory_mib": memory_mib},
     }
     try:
-        with closing(Launcher(environment, _unconfined)) as launcher:
+        with (stopper or Stopper()).watching(Launcher(environment, _unconfined)) as launcher:
             process = launcher.start((sys.executable, ()), job)
             process.send(stdin, last=True)
             return finish(process, math.inf, time_limit, memory_mib, output_limit)

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import secrets
 import sqlite3
 import unicodedata
@@ -16,6 +17,10 @@ from poker_run.server.errors import Refusal
 SESSION_SECONDS = 30 * 24 * 3600
 NAME_LENGTHS = range(2, 21)
 PASSWORD_LENGTHS = range(8, 201)
+# The letters and marks that Unicode lists as Default_Ignorable_Code_Point, after NFKC.
+_INVISIBLE = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+)
 
 
 @dataclass(frozen=True)
@@ -120,7 +125,8 @@ def _normal(text: str) -> str:
 def _check_name(name: str) -> None:
     # Bots' names contain a space, so nobody can pose as one.
     plain = all(char in "_-." or unicodedata.category(char)[0] in "LMN" for char in name)
-    if not (len(name) in NAME_LENGTHS and plain and name[0].isalnum()):
+    visible = name[:1].isalnum() and not _INVISIBLE.search(name)
+    if not (len(name) in NAME_LENGTHS and plain and visible):
         message = "A name has 2 to 20 letters, digits, _ - or . and starts with a letter or digit."
         raise Refusal(400, "bad-name", message)
 

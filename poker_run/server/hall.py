@@ -96,7 +96,7 @@ class Hall:
     @contextmanager
     def changing(self, room: Room) -> Iterator[float]:
         """Give the time for a change to `room`. If it cannot be committed, it is taken back."""
-        was_finished = room.phase == "finished"
+        was_lobby, was_finished = room.phase == "lobby", room.phase == "finished"
         try:
             yield self._clock()
             if room.dump() == self._saved.get(room.code):
@@ -113,6 +113,8 @@ class Hall:
             raise
         self._announce(room)
         self.after_change(room)
+        if was_lobby and room.phase != "lobby":
+            self._withdraw_invitations(room)
 
     def tick(self) -> None:
         """Let time pass: rooms expire, and players become away or removable."""
@@ -151,6 +153,10 @@ class Hall:
         self._announced_presence.pop(room.code, None)
         for stream in self.streams.of_room(room.code):
             self.streams.dismiss(stream, _no_room())
+        self._withdraw_invitations(room)
+
+    def _withdraw_invitations(self, room: Room) -> None:
+        """Nobody can join it any more, so those who stayed behind may open another rematch."""
         for earlier in [other for other in self.rooms.values() if other.rematch == room.code]:
             with self.changing(earlier):
                 earlier.rematch = None

@@ -119,7 +119,7 @@ const App = (() => {
       "label.field",
       null,
       h("span.label", null, "Seed"),
-      h("input.seed", { ...attributes, onchange }),
+      h("input.seed", { ...attributes, onchange, enterkeyhint: "done" }),
     );
   }
 
@@ -167,6 +167,10 @@ const App = (() => {
    * @param {KeyboardEvent} event */
   function onKey(event) {
     const typing = event.target instanceof Element && event.target.closest("input, textarea");
+    // Or the next digits, meant for the cards, would go into the seed.
+    if (typing && event.key === "Enter" && typing.matches("#top input")) {
+      /** @type {HTMLElement} */ (typing).blur();
+    }
     const busy = typing || document.querySelector("dialog[open]");
     if (busy || event.ctrlKey || event.metaKey || event.altKey || !event.key) return;
     const key = event.key.toLowerCase();

@@ -897,7 +897,7 @@ var PokerRun = (function () {
   /**
    * The verdict, with its outcome: 0 valid, 1 illegal move, 2 unparsable moves, 3 bad input.
    * @param {Instance | string | Uint8Array} inst A deal, or the contents of its file.
-   * @param {string | Uint8Array} moves The contents of a move list.
+   * @param {string[] | string | Uint8Array} moves The moves, or the contents of their file.
    * @param {RulesChoice} [rules]
    * @returns {{outcome: number, verdict: Verdict}}
    */
@@ -909,7 +909,8 @@ var PokerRun = (function () {
     try {
       const isDeal = typeof inst === "object" && "orders" in inst;
       game = new Game(isDeal ? inst : parseInstance(inst), ruleset);
-      for (const move of parseMoves(moves)) game.apply(move);
+      const listed = Array.isArray(moves) ? formatMoves(moves) : moves;
+      for (const move of parseMoves(listed)) game.apply(move);
     } catch (error) {
       if (!(error instanceof FormatError || error instanceof IllegalMove)) throw error;
       const rejection = { valid: false, score: 0, error: error.message };
@@ -926,7 +927,7 @@ var PokerRun = (function () {
   /**
    * The contest's JSON verdict on a move list.
    * @param {Instance | string | Uint8Array} inst
-   * @param {string | Uint8Array} moves
+   * @param {string[] | string | Uint8Array} moves
    * @param {RulesChoice} [rules]
    */
   const check = (inst, moves, rules) => judge(inst, moves, rules).verdict;

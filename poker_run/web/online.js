@@ -257,7 +257,7 @@ const Online = (() => {
       const profile = await ask("sign-out", {});
       if (profile) become(profile);
     };
-    const account = h("span", null, "Signed in as ", h("b", null, h("bdi", null, me.name)));
+    const account = h("span.account", null, "Signed in as ", h("b", null, h("bdi", null, me.name)));
     return h(
       "div.halves",
       null,

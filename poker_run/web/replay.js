@@ -162,7 +162,7 @@ const Replay = (() => {
       h(
         "p",
         { role: "status" },
-        `After ${step} of ${Words.count(lastStep(), "move")}. `,
+        `After ${step} of ${Words.count(lastStep(), verdict?.move ? "legal move" : "move")}. `,
         next && ["Next: ", next],
       ),
       atEnd && verdict?.move && h("p.stop.failed", { role: "alert" }, Words.sentence(stop)),

@@ -51,7 +51,11 @@ const Round = (() => {
     if (score) {
       const level = h("span.quiet", null, ` level ${game.levels[score.type]}`);
       const title = h("div.hand-type", null, Words.handType(score.type), level);
-      return h("div.preview", { role: "status" }, title, formula(score));
+      const effects = score.effects.map(
+        (effect) => `${Words.modifier(effect.modifier)} ${Cards.effectText(effect)}`,
+      );
+      const helpers = h("div.effects", null, effects.join(" · "));
+      return h("div.preview", { role: "status" }, title, formula(score), helpers);
     }
     const { plays } = game.history[game.round - 1];
     const last = plays.at(-1);

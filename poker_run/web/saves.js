@@ -56,9 +56,10 @@ const Saves = (() => {
    */
   function open(key, what, interpret, saveAfresh) {
     const { value, problem, text = "" } = read(key, interpret);
+    const topic = key === PREFERENCES_KEY ? "settings" : "game";
     const discard = () => {
       localStorage.removeItem(key);
-      Notices.banner(what, null);
+      Notices.banner(topic, null);
       saveAfresh();
     };
     const report = [
@@ -66,7 +67,7 @@ const Saves = (() => {
       button("Download it", () => Dom.download("poker-run-save.json", text)),
       button("Discard it", discard),
     ];
-    Notices.banner(what, problem ? report : null);
+    Notices.banner(topic, problem ? report : null);
     return value;
   }
 
@@ -103,7 +104,9 @@ const Saves = (() => {
    * @param {() => void} saveAfresh called when the player discards an unreadable save
    */
   function loadGame(setup, saveAfresh) {
-    return open(gameKey(setup), "The save of this game", gameReader(setup), saveAfresh)?.game;
+    const mode = setup.mode === "bot" ? "vs Bot" : "Solo";
+    const what = `The save of your ${mode} game on seed ${setup.seed}`;
+    return open(gameKey(setup), what, gameReader(setup), saveAfresh)?.game;
   }
 
   /**

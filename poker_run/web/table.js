@@ -24,9 +24,22 @@ const Table = (() => {
    */
   function moveButton(seat, label, move, { shortcut, ...attributes } = {}, objection) {
     const refusal = seat.blocked ?? objection ?? seat.game.whyIllegal(move);
-    const options = { ...attributes, refusal, "aria-keyshortcuts": shortcut };
+    const options = { ...attributes, refusal, "aria-keyshortcuts": shortcut, "data-move": move };
     return Dom.button(label, () => seat.move?.(move), options);
   }
+
+  /** The move of the button that the first click of a series landed on. @type {string | null} */
+  let clickedMove = null;
+
+  /** A move changes the screen, so a double click would also press whatever takes its place.
+   * @param {MouseEvent} event */
+  function ignoreStrayClick(event) {
+    const button = event.target instanceof Element ? event.target.closest("button") : null;
+    const move = button?.getAttribute("data-move") ?? null;
+    if (event.detail < 2) clickedMove = move;
+    else if (clickedMove && move !== clickedMove) event.stopPropagation();
+  }
+  addEventListener("click", ignoreStrayClick, { capture: true });
 
   /** @param {Game} game @param {Score | null} score */
   function scoreboard(game, score) {

@@ -205,7 +205,7 @@ def test_replay_of_saved_pasted_and_loaded_lists(open_game, tmp_path):
     source.locator("textarea").fill(format_moves([*OPENING, "<img/src=x>", "end"]))
     for _ in range(3):
         button(controls, "Step").click(force=True)
-    expect(controls).to_contain_text("After 2 of 2 moves")
+    expect(controls).to_contain_text("After 2 of 2 legal moves")
     expect(controls.get_by_role("alert")).to_contain_text('Move 3 is illegal: "<img/src=x>" is not')
     expect(page.locator(".total b")).to_have_text("316")
     page.keyboard.press("ArrowLeft")
@@ -238,3 +238,36 @@ def test_bad_links_say_so_and_online_explains_itself(open_game):
     expect_refusal(page, "A room code has 5")
     expect(page).to_have_url(re.compile("#mode=online$"))
     expect(page.locator("main")).to_contain_text("python3 -m poker_run serve")
+
+
+def after_moves(open_game, moves, **options):
+    save = json.dumps({"version": 1, "moves": moves})
+    script = f"localStorage.setItem('poker-run:game:bot:classic:1:normal', {save!r})"
+    return open_game("#mode=bot&seed=1", script=script, **options)
+
+
+def test_a_double_click_makes_one_move(open_game):
+    moves = play_run(generate(1), "normal", "classic").moves
+    bought = [count for count, move in enumerate(moves, 1) if move.startswith("buy")]
+    page = after_moves(open_game, moves[: bought[1]])
+    page.locator(".owned button").first.dblclick()
+    expect_moves(page, [*moves[: bought[1]], moves[bought[0] - 1].replace("buy", "sell")])
+
+
+@pytest.mark.parametrize("size", [(375, 667), (360, 740), (844, 390), (1366, 650), (1440, 800)])
+def test_the_hand_and_its_buttons_are_on_the_first_screen(open_game, size):
+    moves = play_run(generate(1), "normal", "classic").moves
+    fourth_round = [count for count, move in enumerate(moves, 1) if move == "next"][2]
+    viewport = {"width": size[0], "height": size[1]}
+    page = after_moves(open_game, moves[:fourth_round], viewport=viewport)
+    expect(button(page, "Play")).to_be_in_viewport(ratio=1)
+    expect_to_fit(page)
+
+
+def test_digits_pick_cards_after_a_seed_is_entered(open_game):
+    page = open_game("#seed=7")
+    page.get_by_label("Seed").fill("8")
+    for key in ("Enter", "1"):
+        page.keyboard.press(key)
+    expect(page.locator(".hand [aria-pressed=true]")).to_have_count(1)
+    expect(page.get_by_label("Seed")).to_have_value("8")

@@ -1,7 +1,10 @@
 import json
+import os
 import shlex
+import signal
 import subprocess
 import sys
+import time
 import types
 
 import pytest
@@ -9,6 +12,7 @@ import pytest
 from poker_run import options, versus
 from poker_run.batch import Run
 from poker_run.bot import play_run
+from poker_run.checker import check
 from poker_run.cli import main
 from poker_run.deal import generate
 from poker_run.formats import format_instance, format_moves
@@ -232,3 +236,28 @@ def test_balance_stats_runs_both_rulesets(run_main):
     code, output, progress = run_main(balance_stats.main, *run)
     assert (code, "29,393 / 13,488" in output) == (0, True)
     assert "(balanced), seed 1: invalid: not-started" in progress
+
+
+def test_one_interruption_ends_a_batch_and_its_solver(tmp_path):
+    solver = script(f"import os, time; os.mkdir(f'{tmp_path}/{{os.getpid()}}'); time.sleep(99)")
+    argv = ["batch", "--seeds", "1-3", "--jobs", "1", "--time-limit", "99", "--solver", solver]
+    with subprocess.Popen([sys.executable, "-m", "poker_run", *argv]) as process:
+        while process.poll() is None and not any(tmp_path.iterdir()):
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 130
+    (started,) = tmp_path.iterdir()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(started.name), 0)
+
+
+def test_a_solver_that_is_not_executable_is_called_so(run_main, tmp_path):
+    (solver := tmp_path / "solver.py").write_text("print(0)")
+    assert "not executable" in "".join(
+        run_main(main, "batch", "--seeds", 1, "--solver", solver)[1:]
+    )
+
+
+def test_the_checker_takes_a_games_own_moves():
+    game = play_run(generate(1), "easy", "classic")
+    assert check(game.inst, game.moves)["score"] == game.total > 0

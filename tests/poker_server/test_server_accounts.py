@@ -29,7 +29,19 @@ def test_names_and_passwords(site):
     person = site.person("Zo\u00eb")
     for name in ("ZO\u00cb", "Zoe\u0308", "\uff3ao\u00eb"):
         assert refusal(person.post("register", name=name, password=PASSWORD)) == (409, "name-taken")
-    for name in ("", "x", "x" * 21, "<b>x</b>", "Hard Bot", "a\nb", "a\u202eb", "_a", "a'--"):
+    invisible = ("Zo\u00eb\u034f", "Zo\u00eb\ufe0f", "\u3164\u3164", "a\uffa0")
+    for name in (
+        *invisible,
+        "",
+        "x",
+        "x" * 21,
+        "<b>x</b>",
+        "Hard Bot",
+        "a\nb",
+        "a\u202eb",
+        "_a",
+        "a'--",
+    ):
         assert refusal(person.post("register", name=name, password=PASSWORD)) == (400, "bad-name")
     for password in ("x" * 7, "x" * 201):
         response = person.post("register", name="Ben", password=password)

@@ -201,6 +201,16 @@ def test_a_rematch_keeps_settings_and_bots_and_invites_the_others(site):
     assert ada.get("matches").json()["played"] == 1
 
 
+def test_who_missed_a_rematch_can_open_another(site):
+    ada, ben = site.person("Ada"), site.person("Ben")
+    start_game(ada, ben, bots=["easy"], seats=3, seed=7)
+    play_to_the_end(ada, ben, level="easy")
+    missed = ben.act("rematch")["code"]
+    assert ben.post(f"rooms/{missed}/start").json()["phase"] == "playing"
+    assert ada.view()["rematch"] is None
+    assert ada.act("rematch")["code"] != missed
+
+
 def test_a_thinking_bot_holds_up_no_other_room_and_loses_a_move_that_came_too_late(tmp_path):
     gate = threading.Event()
     executor = ThreadPoolExecutor(1, initializer=gate.wait, initargs=(PATIENCE,))
