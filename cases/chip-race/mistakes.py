@@ -219,3 +219,20 @@ class DuplicatesWithinAHandOnly(Race):
 class AlwaysFourToOne(Race):
     def bad_fractional_pool(self) -> bool:
         return self.pool() // self.small % 4 > 0 and not self.rules & {"half-up", "up"}
+
+
+class CardsRequired(Race):
+    def __init__(self, table: dict[str, Any]) -> None:
+        super().__init__(table)
+        self.players = table["players"]
+
+
+class NamesIgnoreCase(Race):
+    def bad_duplicate_player(self) -> bool:
+        return len({p["name"].lower() for p in self.players}) < len(self.players)
+
+
+class TotalIn32Bits(Race):
+    def settle(self) -> dict[str, Any]:
+        settled = super().settle()
+        return settled | {"after": settled["after"] % 2**31}

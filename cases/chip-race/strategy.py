@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from tables import DECK, RULE_CHOICES, seat_name
 
 _DENOMINATIONS = [(25, 100), (25, 100), (1, 2), (1, 3), (5, 25), (100, 500), (100, 300), (10, 100)]
+_NEAR_NAMES = ["Zoe", "zoe", "Zoe ", "Zo\u00eb", "10", "9", "constructor", "refused"]
 _FLAWS = ["denominations", "name", "stack", "no-stack", "card-more", "card-less", "card-twice"]
 
 
@@ -20,11 +21,14 @@ def _table(random: Random) -> dict[str, Any]:
     rules = _rules(random)
     must_divide = rules.get("pool", "exact") == "exact"
     odd = _odd_chips(random, large // small, 0.85 if must_divide else 0.1)
-    wholes = random.choice([(0, 0, 0, 1), (0, 1, 1, 2, 37)])
+    wholes = random.choice([(0, 0, 0, 1), (0, 1, 1, 2, 37)] * 4 + [(0, 1, 10**12 // large - 2)])
+    names = [seat_name(seat) for seat in range(len(odd))]
+    if random.random() < 0.15:
+        names[: len(_NEAR_NAMES)] = random.sample(_NEAR_NAMES, len(_NEAR_NAMES))
     cards = iter(_cards(random, sum(odd)))
     players = [
         {
-            "name": seat_name(seat),
+            "name": names[seat],
             "stack": large * max(random.choice(wholes), not count) + small * count,
             "cards": [next(cards) for _ in range(count)],
         }
@@ -37,6 +41,10 @@ def _table(random: Random) -> dict[str, Any]:
     # Several flaws at once show which refusal comes first.
     for flaw in random.sample(_FLAWS, random.choice([0, 0, 0, 0, 0, 1, 1, 2, 3])):
         _spoil(table, flaw, random)
+    if random.random() < 0.3:
+        for player in players:
+            if not player["cards"]:
+                del player["cards"]
     return table
 
 

@@ -141,7 +141,14 @@ def test_the_strategy_draws_valid_tables_with_every_outcome(drawn):
 @pytest.mark.parametrize("spec", WRONG)
 def test_the_strategy_alone_exposes_each_mistake(spec, drawn):
     wrong = getattr(mistakes, spec.removeprefix("mistakes.py:").removesuffix(".solve"))
-    assert any(wrong.solve(table) != solve(table) for table in drawn)
+
+    def differs(table):
+        try:
+            return wrong.solve(table) != solve(table)
+        except KeyError:
+            return True
+
+    assert any(map(differs, drawn))
 
 
 def test_the_enumeration_lists_each_small_table_once():
@@ -171,7 +178,8 @@ def test_a_weak_case_rejects_every_mistake_with_a_small_table():
     assert sum(all(seen.passed for seen in result.observations) for result in wrong) >= 12
     for result in wrong:
         found = result.counterexample
-        assert found is not None and found.verdict == "wrong", result.candidate
+        verdict = "raised" if "CardsRequired" in result.candidate else "wrong"
+        assert found is not None and found.verdict == verdict, result.candidate
         assert found.actual != found.expected == verifier.outcome(found.input)
         assert len(found.input["players"]) <= 7, result.candidate
 
