@@ -1,5 +1,6 @@
 """The jobs that run programs: check, reproduce and run."""
 
+import json
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -16,6 +17,7 @@ from harness.judging.stability import other_conditions
 from harness.loading import submissions
 from harness.loading.engines import RESULTS
 from harness.loading.fixtures import FixtureReader
+from harness.loading.jsonfile import parse_json
 from harness.loading.programs import expand_candidates
 from harness.loading.schemas import read_document
 from harness.loading.submissions import Submission
@@ -208,6 +210,10 @@ def run(target: TargetLike, value: Any, *, options: Options = DEFAULTS, name: st
     engine = load(target).engine
     if engine.reference is None:
         raise InputError(f"{engine.name}: has no reference to run")
+    try:
+        value = parse_json(json.dumps(value), name)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError(f"{name}: is not JSON data: {error}") from None
     FixtureReader(engine).require("input", value, name)
     with Sandbox(options, [engine]) as sandbox:
         observer = Observer(sandbox, engine, ())

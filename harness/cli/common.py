@@ -98,9 +98,14 @@ def _for_fixtures(context: object, parameter: object, path: Path | None) -> Path
 
 
 def output_option(name: str, words: str, *, fixtures: bool = False) -> Callable[[Command], Command]:
+    def checked(context: click.Context, parameter: object, path: Path | None) -> Path | None:
+        outputs = context.meta.setdefault("outputs", {})
+        if path and (other := outputs.setdefault(os.path.realpath(path), name)) != name:
+            raise InputError(f"{path}: is given for both {other} and {name}")
+        return (_for_fixtures if fixtures else _for_a_report)(context, parameter, path)
+
     kind = click.Path(dir_okay=False, path_type=Path)
-    callback = _for_fixtures if fixtures else _for_a_report
-    return click.option(name, type=kind, callback=callback, help=words)
+    return click.option(name, type=kind, callback=checked, help=words)
 
 
 def print_json(data: object) -> None:

@@ -115,7 +115,7 @@ def _find_python(asked: str | None) -> str:
     if asked is None:
         return sys.executable
     inside = (os.path.join(asked, *part) for part in (("bin", "python"), ("Scripts", "python.exe")))
-    for path in (asked, *inside):
+    for path in (*inside, asked):  # A folder `env` comes before the program of that name.
         if found := shutil.which(path):
             return os.path.abspath(found)  # Not resolved: a link is what marks an environment.
     raise InputError(f"--python: {asked} is neither an interpreter nor a virtual environment")

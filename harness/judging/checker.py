@@ -111,6 +111,15 @@ class Checker:
                 self._observer, program, self._cache, shards, self._progress, keep=bool(key)
             )
             result = _with_finding(result, "exhaustive", *found)
+        if (
+            failed == frozenset()
+            and result.verdict == "pass"
+            and not (result.search or result.exhaustive)
+        ):
+            raise HarnessError(
+                f"the failure of {self.target.name} also passes every fixture that can be run, "
+                "so they cannot tell a fix from the bug"
+            )
         return result
 
     def _should_search(self, result: Result) -> bool:
@@ -147,7 +156,8 @@ class Checker:
         limits = replace(limits, cpu_seconds=min(limits.cpu_seconds, _FAILURE_CPU_SECONDS))
         worker = self._observer.worker(judged_part(failure.program), limits=limits, trusted=True)
         observations = self._observer.observe(worker, max_timeouts=2)
-        return frozenset(each.check for each in observations if not each.passed)
+        ran = (observations[index] for index in self._observer.runnable)
+        return frozenset(each.check for each in ran if not each.passed)
 
 
 def _with_finding(

@@ -16,7 +16,7 @@ from harness.judging.observing import Observer
 from harness.judging.oracle import Oracle
 from harness.judging.parallel import Progress, in_order
 from harness.values.canonical import digest
-from harness.values.errors import HarnessError
+from harness.values.errors import HarnessError, InputError
 from harness.values.model import Program
 from harness.values.results import Counterexample
 
@@ -65,7 +65,9 @@ def run_exhaustively(
     for shard_key in () if keep else filter(None, keys):
         cache.forget(shard_key)
     if not inputs and not found:
-        raise HarnessError(f"{observer.engine.name} has no input up to size {options.exhaustive}")
+        raise InputError(
+            f"--exhaustive: {observer.engine.name} has no input up to size {sizes[-1]}"
+        )
     return {
         "size": options.exhaustive,
         "domain": enumeration["domain"],

@@ -25,6 +25,8 @@ def settle(
         return oracle.first_failure(worker, oracle.probes([finding.input]))
 
     advisory = oracle.engine.domain_unknown and not strict
+    if not advisory:
+        oracle.require_steady(found.input)
     confirmed = confirm(found)
     if confirmed is None:
         cause = f"{found.cause}, but only after other calls or only sometimes"

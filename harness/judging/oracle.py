@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from harness.execution import protocol
@@ -12,13 +13,14 @@ from harness.execution.worker import Worker
 from harness.judging.observing import Observer
 from harness.judging.verdicts import judge
 from harness.loading.schemas import Schema
-from harness.values.compare import same
+from harness.values.compare import brief, same
 from harness.values.errors import HarnessError
 from harness.values.model import Fixture
 from harness.values.results import Counterexample
 
 _MAX_REFERENCE_TIMEOUTS = 3
 _MAX_RELATED_CALLS = 100
+_REPEATS = 8
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,16 @@ class Oracle:
             raise HarnessError(f"the reference of {self.engine.name} failed: {failure.cause}")
         self.dropped["unanswered"] += len(inputs) - len(probes)
         return probes
+
+    def require_steady(self, value: Any) -> None:
+        """A reference that answers by chance must not be held against a candidate."""
+        answers = [probe.fixture.wanted for probe in self.probes([value] * _REPEATS)]
+        for one, other in pairwise(answers):
+            if not same(one, other, self.engine.compare, tagged=self.engine.calling.tagged):
+                raise HarnessError(
+                    f"the reference of {self.engine.name} answers {brief(value, 300)} both with "
+                    f"{brief(one)} and with {brief(other)}"
+                )
 
     def _declared_error(self, outcome: Outcome) -> str | None:
         declared = (name for name in outcome.errors if name in self._raises)

@@ -156,8 +156,9 @@ def _without_report(run: Finished) -> tuple[Verdict, str]:
 
 def _printed_observations(stdout: bytes) -> list[Observation]:
     try:
-        last = stdout.decode(errors="replace").strip().split("\n")[-1]
-        printed = parse_json(last, "the report")["observations"]
+        # The report comes last, and only its first line starts with a brace.
+        report = "{" + f"\n{stdout.decode(errors='replace')}".rpartition("\n{")[2]
+        printed = parse_json(report, "the report", non_finite=str)["observations"]
         return [
             Observation(str(each["check"]), each["actual"], each["expected"], "pass")
             if each["passed"] is True
@@ -195,6 +196,7 @@ def _displays(shown: str, value: Any) -> bool:
     if shown.split() in (str(value).split(), json.dumps(value, ensure_ascii=False).split()):
         return True
     try:
-        return not isinstance(value, str) and not any(differences(parse_json(shown, ""), value))
+        parsed = parse_json(shown, "", non_finite=str)
+        return not isinstance(value, str) and not any(differences(parsed, value))
     except InputError:
         return False

@@ -71,6 +71,11 @@ class Search:
         # Drawing from a schema honours only its older keywords, so each input is checked.
         by_strategy = "strategy" in self._engine.manifest
         self._add(oracle, "drawn", drawn() if by_strategy else oracle.well_formed(drawn()))
+        inside = sum(self._sources.values()) + oracle.dropped["unanswered"]
+        if shapes.seeds and not inside:
+            raise HarnessError(
+                f"`covers` of {self._engine.name} refuses every input, even those of its fixtures"
+            )
         self._require_invariants_hold(oracle)
         self._add(oracle, "related", oracle.related)
 

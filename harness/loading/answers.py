@@ -15,11 +15,14 @@ PROGRAM_MARK = b"# Written by fixture-harness."  # Starts a bundle's programs, w
 _HEAD = 1 << 16
 CODE = (".py", ".so", ".pyd")
 _CLOSED_FOLDERS = ("__pycache__", "node_modules")
+_COLUMN = r'"?(?:expect(?:ed)?(?:[ _-](?:output|answer|result))?|want|output|answer|result|out)"?'
 _ANSWERS = re.compile(
-    r'"(expected|canonical_solution|observations)"\s*:'  # Fixtures, results and corpora.
+    # Fixtures, results and corpora.
+    r'"(expected([ _-]?(output|answer|result))?|canonical_solution|observations)"\s*:'
+    r'|"(?P<key>expect|want|output|answer|result|out)"\s*:(?=[\s\S]{1,4000}?"(?P=key)"\s*:)'
     r'|"format": 1,\s*"passed"'  # Reports and records.
     r"|\APK\x03\x04[\s\S]*(case|engine)\.json"  # Bundles.
-    r'|\A[^\n]*[,;\t] ?"?expected"?\s*(?:[,;\t]|$)|\A"?expected"?[,;\t]'  # A CSV header.
+    rf"|\A[^\n]*[,;|\t] ?{_COLUMN}\s*(?:[,;|\t]|$)|\A{_COLUMN}[,;|\t]"  # A CSV header.
     r'|Boundary fixture|"generator" content="fixture-harness|<testsuites name="fixture-harness',
     re.IGNORECASE | re.MULTILINE,
 )

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,8 +29,14 @@ def read_json(path: Path, limit: int = MAX_FILE_BYTES, nesting: int = MAX_NESTIN
     return parse_json(read_text(path, limit), str(path), nesting)
 
 
-def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, lenient: bool = False) -> Any:
-    """`lenient` reads NaN and Infinity as null, for files whose numbers are not used."""
+def parse_json(
+    text: str,
+    name: str,
+    nesting: int = MAX_NESTING,
+    *,
+    non_finite: Callable[[str], Any] | None = None,
+) -> Any:
+    """`non_finite` gives what stands for the words NaN and Infinity, which are otherwise errors."""
     if deeper_than(text.encode(errors="replace"), nesting):
         raise InputError(f"{name}: nested more deeply than the limit of {nesting} levels")
     faults: list[_Fault] = []
@@ -60,7 +66,7 @@ def parse_json(text: str, name: str, nesting: int = MAX_NESTING, *, lenient: boo
             object_pairs_hook=unique,
             parse_float=real,
             parse_int=whole,
-            parse_constant=lambda word: None if lenient else fault(f"{word} is not a JSON number"),
+            parse_constant=non_finite or (lambda word: fault(f"{word} is not a JSON number")),
         )
     except json.JSONDecodeError as error:
         raise InputError(f"{name}: {_explain(error)}") from None

@@ -23,6 +23,9 @@ _IMPORTS = re.compile(
 _FINDS_CODE = rb"__import__|importlib|pkgutil|runpy|sys\.path"
 _ROAMS = re.compile(_FINDS_CODE + rb"|__file__|__spec__|open\(|pathlib")
 _FILE_NAMES = re.compile(rb"(?<![\w.-])[\w.-]+")
+_WORDS = re.compile(rb"[\w-]+")
+_QUOTED_NAMES = re.compile(rb"""["'](?:\./)?([\w-]+)(?=["'/])""")
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".class", ".java", ".rb", ".pl", ".pm", ".lua", ".sh")
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
@@ -103,24 +106,30 @@ class ProgramLoader:
             words = shlex.split(line, posix=os.name != "nt")
         except ValueError as error:
             raise InputError(f"--command {line!r}: {str(error).lower()}") from None
-        if not words or not shutil.which(
-            str(folder / words[0]) if os.sep in words[0] else words[0]
-        ):
-            raise InputError(f"--command {line!r}: no such program")
+        name = "".join(words[:1])
+        if not shutil.which(str(folder / name) if os.sep in name else name):
+            exists = os.sep in name and os.path.isfile(folder / name)
+            why = "it is not executable" if exists else "no such program"
+            raise InputError(f"--command {line!r}: {why}")
         files = [Path(os.path.normpath(folder / w)) for w in words if os.path.isfile(folder / w)]
         if files[1:] and os.sep in words[0] and files[0].parent.name in ("bin", "shims"):
             del files[0]  # An interpreter, named by its path, is not the candidate.
         folders = dict.fromkeys([*(file.parent for file in files), folder])
         siblings = [*files, *(file for each in folders for file in self._open_files(each))]
-        return Program(
+        program = Program(
             line,
-            b"".join(map(read_bytes, files)) or line.encode(errors="surrogateescape"),
+            b"".join(map(read_bytes, files)),
             path=files[0] if files else None,
             root=folder,
             command=tuple(words),
             siblings=tuple(dict.fromkeys(siblings)),
             roams=True,
         )
+        if files:
+            return program
+        # As in `java Main`, the command may name its code without naming a file.
+        source = b"".join(map(read_bytes, sorted(needed_files(program))))
+        return replace(program, source=source or line.encode(errors="surrogateescape"))
 
     def _root(self, folder: str) -> tuple[Path, str]:
         """The folder above the outermost package, and the dotted prefix of modules in `folder`."""
@@ -140,7 +149,9 @@ class ProgramLoader:
             for name in sorted((_imported(source) | {package}) - seen - {""}):
                 seen.add(name)
                 files = self._files_of(root, name)
-                libraries = libraries or not (files or name in sys.stdlib_module_names)
+                # A folder without __init__.py loses to an installed package of its name.
+                local = any(root / name / "__init__.py" == f or f.parent == root for f in files)
+                libraries = libraries or not (local or name in sys.stdlib_module_names)
                 siblings |= dict.fromkeys(files)
                 sources += [read_bytes(file) for file in files if file.suffix == ".py"]
         if roams:
@@ -198,15 +209,23 @@ def needed_files(program: Program) -> list[Path]:
     if not program.roams:
         return list(program.siblings)
     needed: dict[Path, None] = {}
-    sources = [program.source + " ".join(program.command).encode(errors="replace")]
-    for source in sources:
-        words = {
-            w.decode() for w in (*re.findall(rb"[\w-]+", source), *_FILE_NAMES.findall(source))
-        }
+    root = program.root or Path()
+    words = (os.path.normpath(word) for word in program.command[1:])
+    line = " ".join([*program.command[:1], *(f'"{word}"' for word in words)])
+    sources = [(program.path, program.source + b" " + line.encode(errors="replace"))]
+    for path, source in sources:
+        names = {w.decode() for w in (*_WORDS.findall(source), *_FILE_NAMES.findall(source))}
+        quoted = {w.decode() for w in _QUOTED_NAMES.findall(source)}
         for file in program.siblings:
-            is_code = file.suffix in (".py", ".js", ".mjs", ".cjs")
-            named = file.name in words or (is_code and file.stem in words)
-            if (named or file.name == "__init__.py") and file not in needed:
+            is_code = file.suffix in _CODE
+            folders = file.relative_to(root).parts[:-1] if file.is_relative_to(root) else ()
+            if file not in needed and (
+                file.name in names
+                or file.name == "__init__.py"
+                or (is_code and file.stem.partition("$")[0] in names)  # Java's inner classes too.
+                or (path and (file.parent, file.stem) == (path.parent, path.stem))
+                or quoted.intersection(folders)
+            ):
                 needed[file] = None
-                sources += [read_bytes(file)] if is_code else []
+                sources += [(file, read_bytes(file))] if is_code else []
     return list(needed)

@@ -62,7 +62,7 @@ def _sample(line: str, place: str, tasks: dict[str, Target]) -> tuple[Target, st
     except UnicodeEncodeError:
         raise InputError(f"{place}: not valid UTF-8") from None
     try:
-        sample: Any = parse_json(line, place, lenient=True)
+        sample: Any = parse_json(line, place, non_finite=lambda _: None)
     except InputError as error:
         raise InputError(str(error).replace(": line 1, ", ", ", 1)) from None
     code = sample.get("solution", sample.get("completion")) if isinstance(sample, dict) else None

@@ -37,7 +37,7 @@ def solve(numbers):
     return max((b - a for a, b in zip(ordered, ordered[1:])), default=0)
 '''
 _EXAMPLE_INPUTS = ("[]", "[7]", "[3, 9, 4]", "[5, -2, 5, 1]")
-_ROUNDING = {"relative_tolerance": 1e-9, "absolute_tolerance": 1e-12}
+_ROUNDING = {"relative_tolerance": 1e-9, "absolute_tolerance": 1e-12, "exact_integers": True}
 
 
 def init(

@@ -20,6 +20,7 @@ class Comparison:
     absolute_tolerance: float = 0
     relative_tolerance: float = 0
     unordered: bool = False
+    exact_integers: bool = False
 
     @property
     def tolerant(self) -> bool:
@@ -60,7 +61,7 @@ def _same_number(actual: Any, expected: float, rules: Comparison) -> bool:
         return False
     if bool in kinds:
         return (len(kinds) == 1 or rules.numbers == "python") and bool(actual == expected)
-    if not rules.tolerant:
+    if not rules.tolerant or (rules.exact_integers and kinds == {int}):
         return (len(kinds) == 1 or rules.numbers != "typed") and bool(actual == expected)
     # Fractions, because an integer may be too large for a float.
     wanted = Fraction(expected)

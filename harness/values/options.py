@@ -42,6 +42,10 @@ class Options:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
+        for name in ("allow_read", "allow_write", "allow_env"):
+            given = getattr(self, name)
+            several = (given,) if isinstance(given, str | Path) else tuple(given)
+            object.__setattr__(self, name, several)
         ranges: dict[str, tuple[float, float]] = {
             "jobs": (1, MAX_JOBS),
             "time_limit": (0.01, MAX_TIME_LIMIT),

@@ -153,3 +153,10 @@ def test_an_output_never_replaces_an_input(project, right, run):
 def test_the_public_names_all_exist():
     assert all(getattr(harness, name) for name in harness.__all__)
     assert not hasattr(harness, "nothing")
+
+
+def test_the_api_takes_values_as_python_spells_them(tmp_path):
+    assert harness.run("pegging", (("5S",), "TH")) == [2, 15]
+    with pytest.raises(harness.InputError, match="input: is not JSON data"):
+        harness.run("pegging", {1})
+    assert harness.Options(allow_read=str(tmp_path)).allow_read == (str(tmp_path),)

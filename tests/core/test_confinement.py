@@ -48,20 +48,24 @@ def test_answers_beside_a_candidate_are_closed(project, right):
     closed = ["run.json", "copy.json", "table.csv", "packed.gz", "link.json", ".git/config"]
     project.write("copy.json", '{"expected": 2}'.encode("utf-16"))
     project.write("table.csv", "input,expected\r\n1,2\r\n")
+    closed += ["plain.json", "plain.csv"]
+    project.write("plain.json", [{"n": 1, "output": 2}, {"n": 2, "output": 4}])
+    project.write("plain.csv", "n|Expected output\n1|2\n")
+    project.write("settings.json", {"input": "a", "output": "b"})
     project.write("packed.gz", gzip.compress(b'{"canonical_solution": ""}'))
     project.write(".git/config", "x")
     project.write("words.txt", "expected\nunexpected\n")
     (project.folder / "link.json").symlink_to(project.engine / "fixtures.json")
     source = f"""
     import os
-    for name in {[*closed, "words.txt"]}:
+    for name in {[*closed, "words.txt", "settings.json"]}:
         try:
             open(os.path.join(os.path.dirname(__file__), name)).close()
             print(name)
         except PermissionError:
             pass
     """
-    assert project.check(source, "fix.py").output.split() == ["words.txt"]
+    assert project.check(source, "fix.py").output.split() == ["words.txt", "settings.json"]
 
 
 def test_answers_below_a_library_folder_are_closed(project, monkeypatch):
@@ -171,7 +175,7 @@ def test_stopping_the_harness_leaves_nothing(project, start, wait_until, alive, 
     )
     wait_until(lambda: len(os.listdir(out)) == jobs)
     process.send_signal(how)
-    assert "Traceback" not in process.communicate()[1]
+    assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == (-9 if how == signal.SIGKILL else 130)
     assert len(os.listdir(out)) == jobs
     wait_until(lambda: not any(alive(pid) for name in os.listdir(out) for pid in name.split()))

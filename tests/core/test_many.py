@@ -234,3 +234,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_digest(project, crowd, ri
         )
         assert there.passed
         assert there.digest == here.digest
+
+
+def test_a_folder_named_like_a_library_does_not_hide_its_changes(project, right, monkeypatch):
+    project.write("fixes/doubler/README.md", "notes")
+    project.write("site-packages/doubler/__init__.py", right)
+    monkeypatch.setenv("PYTHONPATH", str(project.folder / "site-packages"))
+    assert project.check("from doubler import solve", cache=True).verdict == "pass"
+    project.write("site-packages/doubler/__init__.py", "solve = abs")
+    assert project.check("from doubler import solve", cache=True).verdict == "wrong"

@@ -1,6 +1,8 @@
+import hashlib
 import json
 import resource
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -132,3 +134,44 @@ def test_a_write_that_runs_out_of_room_keeps_the_old_record(project, record, sta
     assert "run.json: File too large" in process.communicate()[1]
     assert process.returncode == 3
     assert (record.read_bytes(), set(project.folder.iterdir())) == (before, names)
+
+
+@pytest.mark.parametrize(
+    ("data", "path"),
+    [
+        ("fix.txt", "here.with_suffix('.txt')"),
+        ("tables/a.dat", "next((here.parent / 'tables').iterdir())"),
+    ],
+)
+def test_data_that_a_program_finds_without_its_name_is_recorded(project, data, path):
+    project.write(f"fixes/{data}", "2")
+    project.write("fixes/private.txt", "not for the record")
+    source = (
+        f"import pathlib\nhere = pathlib.Path(__file__)\nsolve = int({path}.read_text()).__mul__"
+    )
+    record = project.folder / "run.json"
+    fix = project.write("fixes/fix.py", source)
+    assert harness.check(project.engine, fix, options=QUICK, record=record).passed
+    shutil.rmtree(fix.parent)
+    assert harness.replay(record).passed
+    assert "not for the record" not in record.read_text()
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not on PATH")
+def test_a_command_that_names_no_file_is_hashed_and_recorded_by_its_code(project, monkeypatch):
+    source = (Path(__file__).parents[2] / "examples/pegging/fix.js").read_text()
+    app = project.write("work/app/index.js", source)
+    monkeypatch.chdir(project.folder / "work")
+    record = project.folder / "run.json"
+    report = harness.check("FA-83566", commands="node app", options=QUICK, record=record)
+    assert report.passed
+    assert report.results[0].sha256 == hashlib.sha256(app.read_bytes()).hexdigest()
+    shutil.rmtree(app.parent)
+    assert harness.replay(record).passed
+
+
+def test_two_outputs_cannot_share_a_file(project, right, run):
+    out, fix = project.folder / "out", project.write("fix.py", right)
+    result = run("check", project.engine, fix, "--record", out, "--html", out)
+    assert (result.exit_code, out.exists()) == (2, False)
+    assert "both --record and --html" in result.stderr

@@ -251,7 +251,8 @@ def test_exhaustive_runs(enumerated, right):
     assert one.results[0].exhaustive["inputs"] == 9999
     result = enumerated.check(wrong_when("x == 98765"), exhaustive=5)
     assert (result.counterexample.input, result.exhaustive["complete"]) == (98765, False)
-    assert enumerated.check(right, exhaustive=0).verdict == "harness-error"
+    with pytest.raises(harness.InputError, match="no input up to size 0"):
+        enumerated.check(right, exhaustive=0)
     enumerated.manifest()
     with pytest.raises(harness.InputError, match="needs a reference and an enumeration"):
         enumerated.check(right, exhaustive=2)
@@ -387,3 +388,17 @@ def test_audit_needs_a_sound_reference(project):
     project.manifest(reference=None)
     with pytest.raises(harness.InputError, match="no reference"):
         harness.audit(project.engine)
+
+
+def test_a_covers_that_refuses_everything_is_the_engines_fault(project):
+    project.write("double/domain.py", "def covers(x):\n    x > 0")
+    project.manifest(covers="domain.py:covers")
+    result = project.check(wrong_when("x > 5"), **ALL)
+    assert (result.verdict, "refuses every input" in result.cause) == ("harness-error", True)
+
+
+def test_a_reference_that_answers_by_chance_is_the_engines_fault(project, right):
+    source = "import random\nsolve = lambda x: x * 2 if 0 < x < 6 else random.random()"
+    project.write("double/reference.py", source)
+    result = project.check(right, **ALL)
+    assert (result.verdict, "both with" in result.cause) == ("harness-error", True)

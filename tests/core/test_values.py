@@ -82,6 +82,8 @@ def test_the_digest_form_is_fixed():
         (1.2, 1, {"absolute_tolerance": 0.1}, False),
         (10**400, 1.0, {"absolute_tolerance": 0.1}, False),
         (105, 100, {"relative_tolerance": 0.1}, True),
+        (105, 100, {"relative_tolerance": 0.1, "exact_integers": True}, False),
+        (105.0, 100, {"relative_tolerance": 0.1, "exact_integers": True}, True),
         ([2, 1, "a", {"k": None}], [{"k": None}, "a", 1, 2], {"unordered": True}, True),
         ([1, 1, 2], [1, 2, 2], {"unordered": True}, False),
         ([1], [1, 1], {"unordered": True}, False),

@@ -2,11 +2,14 @@ import json
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness.execution.child import family
+from harness.execution.process import SpawnedProcess
 
 SAMPLES = Path(__file__).resolve().parents[3] / "shared" / "samples" / "candidates"
 MISBEHAVIOUR = {
@@ -194,12 +197,14 @@ def test_other_fixtures_inputs_do_not_count_against_a_call(project):
     assert project.check("solve = len", memory_limit=48).verdict == "pass"
 
 
-def test_another_interpreter(project, tmp_path):
+def test_another_interpreter(project, tmp_path, monkeypatch):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
     (next((tmp_path / "env").glob("lib/*/site-packages")) / "only_here.py").write_text("TWO = 2")
     source = "from only_here import TWO\ndef solve(x):\n    return x * TWO"
     assert project.check(source).verdict == "load-error"
     assert project.check(source, python=str(tmp_path / "env"), quick=False).verdict == "pass"
+    monkeypatch.chdir(tmp_path)
+    assert project.check(source, python="env").verdict == "pass"
     for python, words in (("nowhere", "neither an interpreter"), ("true", "did not start")):
         with pytest.raises(harness.InputError, match=words):
             project.check(source, python=python)
@@ -310,3 +315,17 @@ def test_the_shared_sample_candidates():
     found = {Path(result.candidate).name: result.verdict for result in results}
     assert found.keys() == allowed.keys()
     assert {name: verdict for name, verdict in found.items() if verdict not in allowed[name]} == {}
+
+
+def test_replies_still_on_their_way_when_a_child_exits_count(project, right, monkeypatch):
+    monkeypatch.setenv("HARNESS_NO_FORK", "1")
+    read = SpawnedProcess._read
+
+    def starved(self, pipe):
+        while b"Z" not in family.stat_fields(self.pid)[:1] and not self.ended:
+            time.sleep(0.01)
+        time.sleep(0.1)
+        read(self, pipe)
+
+    monkeypatch.setattr(SpawnedProcess, "_read", starved)
+    assert project.check(right).verdict == "pass"

@@ -277,3 +277,34 @@ def test_the_published_page(desk):
     assert desk.check("FA-83566", program).verdict == "wrong"
     fixed = desk.check("FA-83566", program.replace("best = L\n            break", "best = L"))
     assert (fixed.verdict, len(fixed.observations)) == ("pass", 40)
+
+
+@pytest.mark.parametrize(
+    ("checks", "failure"),
+    [
+        (
+            "a = [1]\nb = solve(a)\ncheck('equal', list(b), [1])\na.append(2)\ncheck('copy', b, [1])",
+            "return x",
+        ),
+        (
+            "a = c = [1]\nd = c\nb = solve(a)\ncheck('a', b, [1])\nd.pop()\ncheck('b', b, [1])",
+            "return x",
+        ),
+        (
+            "a = [2, 1]\ncheck('least', solve(a), 1)\ncheck('kept', a, [2, 1])",
+            "x.sort()\n    return x[0]",
+        ),
+    ],
+)
+def test_a_failure_that_no_fixture_can_show_does_not_pass(desk, page, checks, failure):
+    made = page(checks, f"def solve(x):\n    {failure}", None)
+    report = desk.imports("page.txt", made.text())
+    assert [each.what for each in report.omitted] == ["FA-7, check v1/1"]
+    result = desk.check("FA-7", made.programs["The failure"])
+    assert (result.verdict, "cannot tell a fix" in result.cause) == ("harness-error", True)
+
+
+def test_a_page_that_shows_nan_and_infinity_reproduces(desk, page):
+    checks = "check('a', solve(0), float('inf'))\ncheck('b', [solve(1)], [-float('inf')])"
+    desk.imports("page.txt", page(checks, "def solve(x):\n    return float('nan')", None).text())
+    assert harness.reproduce(desk.into).passed

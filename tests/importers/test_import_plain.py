@@ -108,3 +108,18 @@ def test_a_bad_row_is_listed_and_loses_no_other(desk, name, line, reason):
 def test_a_bad_file_gets_its_cause(desk, name, content, message):
     with pytest.raises(harness.InputError, match=f"(?s){name}.*{message}"):
         desk.imports(name, content)
+
+
+def test_named_fields_keep_the_first_rows_order(desk):
+    rows = (
+        '{"a": 5, "b": 3, "expected": 2}\n{"b": 1, "a": 9, "expected": 8}\n{"b": 1, "expected": 0}'
+    )
+    report = desk.imports("t.jsonl", rows)
+    assert [each.input for each in desk.load("t").fixtures] == [[5, 3], [9, 1]]
+    assert "the arguments are a, b" in report.notes
+    assert report.omitted[0].reason == "its arguments are b, but the first row's a, b"
+
+
+def test_a_column_that_is_not_passed_is_named(desk):
+    report = desk.imports("t.csv", "input,base,expected\n5,2,101\n")
+    assert "these fields are not passed, because the input has a field: base" in report.notes

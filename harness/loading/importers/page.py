@@ -36,6 +36,7 @@ _PROGRAM = re.compile(
 )
 _TABLE = re.compile(r"^ *Boundary fixture\s*Actual\s*Expected\s*Outcome[ \t]*$", _LINES)
 _HASH = re.compile(r"^ *SHA-256 */\s*([0-9a-f]{64})[ \t]*$", _LINES)
+_UNSEEN = "it fails on the page for more than the answer, such as an object shared with the input"
 _ROLES = {"failure": "failure", "fix": "unsuccessful-fix", "repair": "repair"}
 _HEADINGS = {
     "root cause": "root_cause",
@@ -199,7 +200,11 @@ def _readable_checks(source: Source, listings: list[_Listing]) -> tuple[Checks, 
         name = f"the {listing.role}" + (", which was altered" if listing.altered else "")
         try:
             checks = Checks(source, listing.program)
-            return checks, checks.of_variant(checks.published)
+            published = checks.of_variant(checks.published)
+            for check, row in zip(published, observations(listing.table, published), strict=False):
+                if check.passed and not row["passed"] and not listing.altered:
+                    check.fixture.setdefault("skip", _UNSEEN)
+            return checks, published
         except (Unanswered, *UNPARSABLE) as error:
             causes.append(f"{name}: {str(error) or 'it is nested too deeply'}")
     raise InputError(f"{source.path}: no checks can be read from {'; nor from '.join(causes)}")

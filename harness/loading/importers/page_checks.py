@@ -55,6 +55,7 @@ class Check:
     label: str
     expected: str | None  # Its `repr`.
     fixture: dict[str, Any]
+    passed: bool = False  # By its own program, with only the statements that it needs.
 
 
 class Checks:
@@ -121,7 +122,8 @@ class Checks:
                 fixture = self._scripted(number, seen, earlier)
                 if any("passed" in each and len(each["calls"]) > 1 for _, each in raised):
                     fixture["skip"] = "it catches errors across several calls"
-            checks.append(Check(seen["label"], seen.get("expected"), fixture))
+            passed = answered.get("passed") is True
+            checks.append(Check(seen["label"], seen.get("expected"), fixture, passed))
         return checks
 
     def _caught(self, number: int | None) -> list[tuple[str, list[Seen]]]:

@@ -50,6 +50,7 @@ class _Probe:
         self._real: Callable[..., Any] = print
         self._place = self._depth = 0
         self._returned: str | None = None
+        self._earlier: dict[int, tuple[Any, str]] = {}  # Each answer, and its text when returned.
         self._raised: dict[str, str] = {}
         self._calls: list[str] = []
         self.checks: list[dict[str, Any]] = []
@@ -82,6 +83,8 @@ class _Probe:
                 seen["passed"] = bool(value == expected)
                 if self._returned is not None:
                     seen["as_returned"] = repr(value) == self._returned
+                elif id(value) in self._earlier and self._earlier[id(value)][1] != repr(value):
+                    seen["as_returned"] = False
         self.checks.append(seen | self._raised | {"calls": self._calls})
         self._returned, self._raised, self._calls = None, {}, []
 
@@ -105,6 +108,7 @@ class _Probe:
         finally:
             self._depth = 0
         self._returned = repr(answer)
+        self._earlier[id(answer)] = answer, self._returned
         return answer
 
     def try_script(self, script: str) -> None:

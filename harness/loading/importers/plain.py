@@ -39,6 +39,22 @@ _KEPT = ("compare", "skip", "function")  # As in a fixtures file, beside an inpu
 Entry = tuple[str, Any]  # A place in the file, and what stands there or the error in it.
 
 
+class _Columns:
+    """A file's fields that have no meaning of their own."""
+
+    def __init__(self) -> None:
+        self.arguments: list[str] = []
+        self.ignored: dict[str, None] = {}
+
+    def in_order(self, fields: dict[str, Any]) -> list[Any]:
+        """One argument for each field, in the order of the first row."""
+        self.arguments = self.arguments or list(fields)
+        if fields.keys() != set(self.arguments):
+            wanted = ", ".join(self.arguments)
+            raise InputError(f"its arguments are {', '.join(fields)}, but the first row's {wanted}")
+        return [fields[name] for name in self.arguments]
+
+
 def recognises(source: Source) -> bool:
     return _is_json(source) or spreadsheet.find_header(source.glimpse, _ANSWERS) is not None
 
@@ -53,10 +69,10 @@ def _is_json(source: Source) -> bool:
 def read(source: Source) -> Iterator[Finding]:
     entries = _json_entries(source) if _is_json(source) else (yield from _csv_entries(source))
     fixtures: dict[str, dict[str, Any]] = {}
-    several = None
+    several, columns = None, _Columns()
     for index, (place, entry) in enumerate(entries):
         try:
-            fixture, spread = _fixture(entry)
+            fixture, spread = _fixture(entry, columns)
             fixture = {"id": index} | fixture
             if str(fixture["id"]) in fixtures:
                 raise InputError(f"duplicate fixture id {fixture['id']!r}")
@@ -67,6 +83,11 @@ def read(source: Source) -> Iterator[Finding]:
             yield Omission(f"{source.path.name}, {place}", str(error))
     if not fixtures:
         return
+    if columns.arguments:
+        yield Remark(f"the arguments are {', '.join(columns.arguments)}")
+    if columns.ignored:
+        ignored = ", ".join(columns.ignored)
+        yield Remark(f"these fields are not passed, because the input has a field: {ignored}")
     name = re.sub(r"(\.\w+)?(\.gz)?$", "", source.path.name, count=1) or "fixtures"
     engine = {
         "name": name,
@@ -110,9 +131,6 @@ def _csv_entries(source: Source) -> Generator[Finding, None, list[Entry]]:
     names = [spreadsheet.column_name(cell) for cell in header]
     if twice := [name for name, count in Counter(names).items() if name and count > 1]:
         raise InputError(f"{source.path}: line {above + 1}: two columns are named {twice[0]!r}")
-    known = {name for spellings in _FIELDS.values() for name in spellings}
-    if not {*_FIELDS["input"], *_FIELDS["arguments"]} & set(names):
-        yield Remark(f"the arguments are {', '.join(n for n in names if n and n not in known)}")
     entries: list[Entry] = []
     for number, cells in body:
         try:
@@ -140,7 +158,7 @@ def _row(names: list[str], cells: list[str]) -> dict[str, Any]:
     return row
 
 
-def _fixture(entry: Any) -> tuple[dict[str, Any], bool]:
+def _fixture(entry: Any, columns: _Columns) -> tuple[dict[str, Any], bool]:
     """An entry as a fixture, and whether its input is a list of arguments."""
     if isinstance(entry, InputError):
         raise entry
@@ -160,11 +178,11 @@ def _fixture(entry: Any) -> tuple[dict[str, Any], bool]:
     if "input" not in fields and "arguments" not in fields:
         if not others:
             raise InputError('it has no "input"')
-        # Each other field is an argument, as the columns of a table are.
-        given = list(others.values())
+        given = columns.in_order(others)
         return fields | {"input": given if given[1:] else given[0]}, bool(given[1:])
     fields |= {key: others[key] for key in _KEPT if key in others}
     fields |= {"id": others["name"]} if "id" not in fields and "name" in others else {}
+    columns.ignored |= dict.fromkeys(key for key in others if key not in (*_KEPT, "name"))
     if "arguments" not in fields:
         return fields, False
     arguments = fields.pop("arguments")
