@@ -11,6 +11,8 @@ from harness.judging.oracle import Oracle, Probe
 from harness.values.results import Counterexample
 
 _CHUNK = 2048
+# Each turn from the engine's process to the candidate's is costly, so a long run takes few.
+_LONG_CHUNK, _LONG_CHUNK_SECONDS = 16_384, 0.1
 
 
 @dataclass
@@ -26,19 +28,16 @@ class Chunk:
 def chunks(oracle: Oracle, size: int, parts: list[Any] | None, most: int | None) -> Iterator[Chunk]:
     """The inputs of one size, or of the given parts of it; no more than `most`."""
     oracle.hooks.ask("start_inputs", size=size, parts=parts)
-    while wanted := _CHUNK if most is None else min(_CHUNK, most):
-        made = oracle.hooks.ask("next_inputs", count=wanted)
-        if made["taken"]:
-            yield Chunk(
-                size,
-                made["inputs"].encode().translate(SWAP_QUOTES),
-                made["count"],
-                made["taken"],
-                made["fingerprint"],
-            )
-        if made["taken"] < wanted:
+    while most != 0:
+        if most is None:
+            made = oracle.hooks.ask("next_inputs", count=_LONG_CHUNK, seconds=_LONG_CHUNK_SECONDS)
+        else:
+            made = oracle.hooks.ask("next_inputs", count=min(_CHUNK, most), seconds=None)
+            most -= made["taken"]
+        if not made["taken"]:
             return
-        most = None if most is None else most - wanted
+        inputs = made["inputs"].encode().translate(SWAP_QUOTES)
+        yield Chunk(size, inputs, made["count"], made["taken"], made["fingerprint"])
 
 
 class ChunkJudge:

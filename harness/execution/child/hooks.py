@@ -5,8 +5,10 @@ import importlib.util
 import inspect
 import itertools
 import json
+import math
 import os
 import sys
+import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -109,14 +111,20 @@ class Hooks:
             pieces = (itertools.islice(inputs(size), part, None, _STRIDES) for part in parts)
         self._inputs = itertools.chain.from_iterable(pieces)
 
-    def next_inputs(self, count: int) -> dict[str, Any]:
-        """More inputs, as JSON text, with the fingerprint of the reference's answers."""
+    def next_inputs(self, count: int, seconds: float | None) -> dict[str, Any]:
+        """More inputs, as JSON text, with the fingerprint of the reference's answers.
+
+        Fewer than `count` come at the end, or once they have taken `seconds`.
+        """
+        deadline = time.perf_counter() + (seconds or math.inf)
         enumeration, wanted = self._manifest["enumeration"], itertools.islice(self._inputs, count)
         reference = self._reference if "reference" in self._manifest else None
         texts: list[str] = []
         answers: list[Any] = []
         taken = kept = 0
-        while inputs := list(itertools.islice(wanted, _SLICE)):
+        while not taken or time.perf_counter() < deadline:
+            if not (inputs := list(itertools.islice(wanted, _SLICE))):
+                break
             taken += len(inputs)
             if not enumeration.get("covered"):
                 inputs = list(filter(self._covers, inputs))
