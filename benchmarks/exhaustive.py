@@ -36,11 +36,13 @@ def main(rounds):
     cpu = {name: statistics.median(run.cpu_seconds for run in each) for name, each in runs.items()}
     for name in runs:
         ratio = cpu[name] / cpu["plain loop"]
+        least, most = (pick(run.cpu_seconds for run in runs[name]) for pick in (min, max))
         print(
-            f"{name:12}{wall[name]:7.2f} s wall{cpu[name]:7.2f} s CPU{ratio:6.2f} x the loop's CPU"
+            f"{name:12}{wall[name]:7.2f} s wall{cpu[name]:7.2f} s CPU ({least:.1f} to {most:.1f})"
+            f"{ratio:6.2f} x the loop's CPU"
         )
     print(f"two cores are {wall['--jobs 1'] / wall['--jobs 2']:.2f} times as fast as one")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 3)
+    main(int(sys.argv[1]) if sys.argv[1:] else 9)

@@ -210,6 +210,7 @@ def needed_files(program: Program) -> list[Path]:
         return list(program.siblings)
     needed: dict[Path, None] = {}
     root = program.root or Path()
+    folders = {f: f.parts[len(root.parts) : -1] for f in program.siblings}
     words = (os.path.normpath(word) for word in program.command[1:])
     line = " ".join([*program.command[:1], *(f'"{word}"' for word in words)])
     sources = [(program.path, program.source + b" " + line.encode(errors="replace"))]
@@ -218,13 +219,12 @@ def needed_files(program: Program) -> list[Path]:
         quoted = {w.decode() for w in _QUOTED_NAMES.findall(source)}
         for file in program.siblings:
             is_code = file.suffix in _CODE
-            folders = file.relative_to(root).parts[:-1] if file.is_relative_to(root) else ()
             if file not in needed and (
                 file.name in names
                 or file.name == "__init__.py"
                 or (is_code and file.stem.partition("$")[0] in names)  # Java's inner classes too.
                 or (path and (file.parent, file.stem) == (path.parent, path.stem))
-                or quoted.intersection(folders)
+                or quoted.intersection(folders[file])
             ):
                 needed[file] = None
                 sources += [(file, read_bytes(file))] if is_code else []
