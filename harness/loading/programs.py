@@ -25,7 +25,10 @@ _ROAMS = re.compile(_FINDS_CODE + rb"|__file__|__spec__|open\(|pathlib")
 _FILE_NAMES = re.compile(rb"(?<![\w.-])[\w.-]+")
 _WORDS = re.compile(rb"[\w-]+")
 _QUOTED_NAMES = re.compile(rb"""["'](?:\./)?([\w-]+)(?=["'/])""")
-_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".class", ".java", ".rb", ".pl", ".pm", ".lua", ".sh")
+_SOURCE_SUFFIXES = (
+    *(".py", ".js", ".mjs", ".cjs", ".ts", ".class"),
+    *(".java", ".rb", ".pl", ".pm", ".lua", ".sh"),
+)
 _FUNCTION = re.compile(r"(.+):([^\W\d][\w.]*)")
 
 
@@ -218,7 +221,7 @@ def needed_files(program: Program) -> list[Path]:
         names = {w.decode() for w in (*_WORDS.findall(source), *_FILE_NAMES.findall(source))}
         quoted = {w.decode() for w in _QUOTED_NAMES.findall(source)}
         for file in program.siblings:
-            is_code = file.suffix in _CODE
+            is_code = file.suffix in _SOURCE_SUFFIXES
             if file not in needed and (
                 file.name in names
                 or file.name == "__init__.py"

@@ -13,6 +13,8 @@ import pytest
 import harness
 from harness.execution import sandbox
 from harness.execution.command import run_command
+from harness.loading.answers import holds_answers
+from harness.loading.importers import plain
 
 pytestmark = pytest.mark.usefixtures("guarded")
 ROOT = Path(__file__).resolve().parents[2]
@@ -66,6 +68,12 @@ def test_answers_beside_a_candidate_are_closed(project, right):
             pass
     """
     assert project.check(source, "fix.py").output.split() == ["words.txt", "settings.json"]
+
+
+@pytest.mark.parametrize("name", plain._FIELDS["expected"])
+def test_each_name_that_imports_as_an_answer_is_recognised_as_one(project, name):
+    assert holds_answers(project.write("t.json", [{"n": 1, name: 2}, {"n": 2, name: 4}]))
+    assert holds_answers(project.write("t.csv", f"n,{name}\n1,2\n"))
 
 
 def test_answers_below_a_library_folder_are_closed(project, monkeypatch):
