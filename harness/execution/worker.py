@@ -200,7 +200,9 @@ class Worker:
             )
         if len(reply) > 2 + ("trace" in reply) or self._watch.wall:
             near = tuple(self._near_limits(reply))
-            return outcome._replace(warnings=outcome.warnings + near) if near else outcome
+            if near or not guess:
+                seconds = _number(reply.get("cpu"))
+                return outcome._replace(warnings=outcome.warnings + near, seconds=seconds)
         return outcome
 
     def _line(self) -> bytes:

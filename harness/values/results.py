@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     trace: Mapping[str, Any] = {}  # See `child.tracing`.
     changed: tuple[str, ...] = ()  # The arguments that the call changed; see `child.arguments`.
     deliberate: bool = False  # The error comes from a `raise` statement.
+    seconds: float = 0.0  # Of CPU time, by the child's own word, if it was long enough to tell.
 
 
 class Observation(NamedTuple):

@@ -94,6 +94,13 @@ def test_inputs_without_an_answer_are_listed_and_skipped(desk):
     assert [each.verdict for each in seen] == ["pass", "skipped", "skipped", "pass"]
 
 
+@pytest.mark.parametrize(("seconds", "limit"), [(0, 1), (0.3, 2), (0.6, 4)])
+def test_a_call_gets_a_second_or_four_times_the_references_time(desk, seconds, limit):
+    body = "from time import process_time as now\n    end = now() + n\n    while now() < end: pass"
+    desk.imports("plus.jsonl", lines(task("Demo/1", "f", "n", body, [[0]], [[seconds]])))
+    assert desk.load("Demo/1").engine.limits.cpu_seconds == limit
+
+
 @pytest.mark.parametrize("size", [300, 3000])
 def test_answers_past_the_limit_are_listed(desk, monkeypatch, size):
     monkeypatch.setattr("harness.loading.importers.evalplus.MAX_ANSWER_BYTES", 500)

@@ -1,5 +1,6 @@
 """EvalPlus's HumanEval+ and MBPP+: tasks that hold inputs, which the canonical solution answers."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -27,6 +28,8 @@ from harness.values.results import Outcome
 # For all of a task's answers, which each command loads and each sample's result repeats.
 MAX_ANSWER_BYTES = 16 << 20
 _FLOAT_TOLERANCE, _RELATIVE_TOLERANCE = 1e-6, 1e-7
+# EvalPlus gives a call a second, or four times what the canonical solution took.
+_LEAST_SECONDS, _TIMES_THE_REFERENCE = 1, 4
 _FIXTURE_LEVEL = 4  # In a case.json, below its variants.
 _ORIGINS = {
     "HumanEval": {
@@ -63,7 +66,7 @@ def _answered(task: Task, source: Source) -> Iterator[Finding]:
     inputs = [task.inputs[group][index] for group, index in checks]
     outcomes = source.answer(task.program, calling, Limits(result_bytes=MAX_ANSWER_BYTES), inputs)
     fixtures: dict[str, list[dict[str, Any]]] = {group: [] for group, _ in checks}
-    answers, total, longest = [], 0, 0
+    answers, total, longest, slowest = [], 0, 0, 0.0
     for (group, index), value, outcome in zip(checks, inputs, outcomes, strict=True):
         size = len(compact(outcome.answer))
         fixture = {"id": index, "input": value, "expected": outcome.answer}
@@ -73,6 +76,7 @@ def _answered(task: Task, source: Source) -> Iterator[Finding]:
         else:
             answers.append(outcome.answer)
             total, longest = total + size, max(longest, size)
+            slowest = max(slowest, outcome.seconds)
         fixtures[group].append(fixture)
     if not answers:
         raise InputError("its canonical solution answers none of its inputs")
@@ -89,9 +93,10 @@ def _answered(task: Task, source: Source) -> Iterator[Finding]:
         "compare": _comparison(task.tolerance, answers),
         "reference": "repair.py",
         "prompt": task.prompt,
+        "limits": {"cpu_seconds": _time_limit(slowest)},
     }
     if 2 * longest > Limits.result_bytes:
-        engine["limits"] = {"result_bytes": 2 * longest}
+        engine["limits"]["result_bytes"] = 2 * longest
     files = {"repair.py": task.program.encode()}
     if task.domain:
         engine["covers"], files["domain.py"] = "domain.py:covers", task.domain.encode()
@@ -111,6 +116,11 @@ def _answered(task: Task, source: Source) -> Iterator[Finding]:
         "implementations": {"repair": {"source": "repair.py"}},
     }
     yield Draft(tuple(task.name.split("/", 1)), documents(engine, case, _FIXTURE_LEVEL) | files)
+
+
+def _time_limit(slowest: float) -> int:
+    """Rounded up to a power of two, so that another import will seldom write another."""
+    return 1 << math.ceil(math.log2(max(_LEAST_SECONDS, _TIMES_THE_REFERENCE * slowest)))
 
 
 def _unusable(outcome: Outcome, total: int) -> str | None:
