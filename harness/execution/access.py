@@ -15,6 +15,7 @@ from typing import Any
 
 from harness.execution.child.files import Rule, is_among
 from harness.loading.imports import imported_files
+from harness.loading.locations import PACKAGE_PARENT, companions
 from harness.loading.programs import named_files
 from harness.values.model import Engine, Program
 
@@ -91,6 +92,14 @@ class Access:
             if program.command and program.root:
                 roots += (str(file.parent) for file in named_files(program.command, program.root))
             self._programs[key] = self._grants(installed, [*roots, *paths], observed)
+        return self._programs[key]
+
+    def for_engine(self, home: Path, paths: tuple[str, ...]) -> Grants:
+        """For an engine's own code, which may read its answers."""
+        if (key := (home, paths)) not in self._programs:
+            own = home, Path(__file__).with_name("child"), *companions(), *paths
+            read = tuple(os.path.realpath(path) for path in own)
+            self._programs[key] = Grants(read, (str(PACKAGE_PARENT),), (str(home),))
         return self._programs[key]
 
     def _grants(self, installed: list[str], roots: list[str], observed: bool) -> Grants:

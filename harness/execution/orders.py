@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from harness.execution.access import Grants
 from harness.execution.sandbox import Sandbox, Subject
-from harness.loading.locations import PACKAGE_PARENT, companions
+from harness.loading.locations import PACKAGE_PARENT
 from harness.values.model import Calling, Engine, Limits
 
 Order = dict[str, Any]
 
 _CHILD = Path(__file__).with_name("child")
 _PACKAGE = _CHILD.parents[1]
+PROJECT_SUPPORT = [
+    os.path.realpath(p) for p in (_CHILD, _PACKAGE / "observer", _PACKAGE / "values")
+]
 HOOK_LIMITS = Limits(cpu_seconds=60, result_bytes=1 << 28, load_seconds=60)
 
 
@@ -62,9 +64,9 @@ def probe_order(sandbox: Sandbox, subject: Subject, calling: Calling, limits: Li
 def project_order(sandbox: Sandbox, subject: Subject, limits: Limits, **job: Any) -> Order:
     """To run a project's tests or examples, which import `observer` and what it needs."""
     order = _common(sandbox, subject, Calling(), limits)
-    own = map(os.path.realpath, (_CHILD, _PACKAGE / "observer", _PACKAGE / "values"))
+    read = *order["read"], *PROJECT_SUPPORT, *job.get("read", ())
     listed = *order["listed"], os.path.realpath(_PACKAGE)
-    return order | job | {"read": (*order["read"], *own, *job.get("read", ())), "listed": listed}
+    return order | job | {"read": read, "listed": listed}
 
 
 def hooks_order(sandbox: Sandbox, subject: Subject, engine: Engine) -> Order:
@@ -80,9 +82,7 @@ def hooks_order(sandbox: Sandbox, subject: Subject, engine: Engine) -> Order:
 def _common(sandbox: Sandbox, subject: Subject, calling: Calling, limits: Limits) -> Order:
     paths = subject.environment.paths or ()
     if subject.home:
-        own = [_CHILD, *companions()]
-        read = tuple(os.path.realpath(str(path)) for path in (subject.home, *own, *paths))
-        grants = Grants(read, (str(PACKAGE_PARENT),), (str(subject.home),))
+        grants = sandbox.access.for_engine(subject.home, paths)
     else:
         grants = sandbox.access.for_program(subject.program, paths, sandbox.observed)
     return {

@@ -111,7 +111,7 @@ class Watch:
         self._baseline = cpu if self._baseline is None else self._baseline
         self.cpu = cpu - self._baseline
         # Time spent waiting for a core is not the program's, nor is the bookkeeper's wait for one.
-        if not usage.any_runnable(stats | usage.stats(process.helpers)):
+        if not (usage.any_runnable(stats) or usage.any_runnable(usage.stats(process.helpers))):
             self._idle += now - self._measured
         self.wall = min(now - self._started, self._idle + self.cpu)
         self._measured, self._next_tick = now, now + _TICK

@@ -51,6 +51,8 @@ class Importer:
             return self._instrumented(loader) or usual(loader, name)
 
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
+        if os.stat in os.supports_dir_fd:
+            _stat_unwatched(self._plan.unwatched)
 
     def _moved(self, path: str) -> str:
         """The copy of a path in the user's folder. An environment may lie there too, and stays."""
@@ -114,3 +116,16 @@ class Importer:
                 return None
         loader.set_data(kept, marshal.dumps(code))
         return code
+
+
+def _stat_unwatched(mark: int | None) -> None:
+    """Most paths that a test run names are `import` looking around, and each would wait its turn.
+
+    The account still has the folders that it lists and the files that it opens.
+    """
+    stat = os.stat  # Bound now, because a test may replace it.
+
+    def look(path: Any) -> os.stat_result:
+        return stat(path, dir_fd=mark if isinstance(path, str) and path[:1] == "/" else None)
+
+    vars(sys.modules["_frozen_importlib_external"])["_path_stat"] = look

@@ -25,6 +25,7 @@ class Plan(NamedTuple):
     roots: Sequence[str] = ()  # Where imports start.
     fallbacks: Sequence[str] = ()  # Where imports end: what stands in for things not installed.
     out: str = ""  # The folder for what is observed.
+    unwatched: int | None = None  # As a `dir_fd`, it keeps a `stat` out of the account of files.
     test_files: Sequence[str] = ()
     changed: Sequence[str] = ()
     entered: Sequence[str] = ()  # With USE: the files whose functions all get a probe.

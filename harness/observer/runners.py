@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import atexit
 import copy
+import gc
 import json
 import os
 import random
@@ -72,6 +73,8 @@ class Session:
         settings = os.environ.get("DJANGO_SETTINGS_MODULE")
         hits = sorted(observer.outside)
         self.write(process=self.parent or "", roots=roots, settings=settings, probes=hits)
+        if not self.parent:  # All is reported, and collecting the project's objects takes long.
+            gc.freeze()
 
     def wants(self, test: str, file: str) -> bool:
         return test not in self._skip and (

@@ -36,10 +36,12 @@ readlinkat chdir execve execveat"""
 # An argument and its flag, with which a call reads nothing: O_PATH and AT_EMPTY_PATH.
 _HARMLESS = {"openat": (2, os.O_PATH), "newfstatat": (3, 0x1000), "statx": (2, 0x1000)}
 _UNSTAMPED = ("/proc/", "/dev/fd/", "/dev/std")  # What these mean depends on who asks, and when.
+_COMPILED = re.compile(r"(.*)/__pycache__/([^/.]+)[^/]*\.pyc")
 
 
 def _listen(active: list[str], flags: int = 0) -> int:
     exempt = {name: seccomp.allow_with_flag(*harmless) for name, harmless in _HARMLESS.items()}
+    exempt["newfstatat"] += seccomp.allow_with(0, files.UNWATCHED)
     exempt["ioctl"] = seccomp.allow_unless(1, errands.OPEN_TERMINAL)
     exempt.update({name: seccomp.allow_on_itself(name) for name in seccomp.SCHEDULING})
     names = [*_WATCHED.split(), *errands.calls(active)]
@@ -200,6 +202,8 @@ class _Bookkeeper:
         self._enter("stamps", path, files.stamp(path))
         if real is None:
             return None
+        if compiled := _COMPILED.fullmatch(path):  # Its source may have been looked at unwatched.
+            self._enter("stamps", source := f"{compiled[1]}/{compiled[2]}.py", files.stamp(source))
         roots, granted, listed, kind = self._job
         allowed = files.is_among(real, granted)
         if not allowed and os.path.isdir(real):

@@ -63,13 +63,17 @@ def allow_with_flag(index: int, flag: int) -> Steps:
     return [*_argument(index), (_HAS, 0, 1, flag), *give(_ALLOW)]
 
 
+def allow_with(index: int, value: int) -> Steps:
+    return _argument(index) + _among([value], _ALLOW)
+
+
 def allow_unless(index: int, value: int) -> Steps:
     return _argument(index) + _unless(value, _ALLOW)
 
 
 def allow_on_itself(name: str) -> Steps:
     """For a call that names a process, where 0 is the caller."""
-    return _argument(1 if name in ONE_PROCESS else 0) + _among([0], _ALLOW)
+    return allow_with(1 if name in ONE_PROCESS else 0, 0)
 
 
 def install(rules: Iterable[Steps], flags: int = 0) -> int:

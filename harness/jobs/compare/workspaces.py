@@ -4,16 +4,19 @@ import os
 import re
 import shutil
 import site
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from harness.checking.cache import Cache
+from harness.execution.child.files import UNWATCHED
 from harness.execution.command import finish
-from harness.execution.orders import Order, project_order
+from harness.execution.orders import PROJECT_SUPPORT, Order, project_order
 from harness.execution.process import Process
 from harness.execution.sandbox import Environment, Sandbox, Subject
 from harness.jobs.compare.versions import Version
@@ -49,6 +52,7 @@ class Workspace:
         self.overwritten: set[str] = set()  # Files of the project that a run has changed.
         self.sandbox = Sandbox(replace(options, python=code.python), (), trusted=code.trusted)
         self.sandbox.give(home, _closed(code, self.sandbox.python))
+        _compile_support(self.sandbox.python)
         self.cache = Cache(self.sandbox, enabled=options.cache)
         self.subject = Subject(Program(code.label), Environment(self.sandbox.python), self.tree)
         self.limits = Limits(memory_mib=options.memory_limit or _MEMORY_MIB)
@@ -60,6 +64,7 @@ class Workspace:
             origin=str(code.origin),
             roots=[str(self.tree / root) for root in plan.roots],
             fallbacks=[str(self.metadata)],
+            unwatched=UNWATCHED,
             test_files=sorted(tests.test_files),
         )
 
@@ -129,6 +134,14 @@ class Workspace:
         if done.status != "ok":
             said = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
             raise BuildFailed(f"--build: in {self.code.label}, {done.reason}: {said}")
+
+
+@cache
+def _compile_support(python: str) -> None:
+    """A confined runner cannot save our bytecode, and would compile it at each start."""
+    command = [python, "-I", "-S", "-m", "compileall", "-qq", *PROJECT_SUPPORT]
+    with suppress(OSError):  # Its first run will say why it does not start.
+        subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
 
 
 def _closed(version: Version, python: str) -> Iterator[Path]:

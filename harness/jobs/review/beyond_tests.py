@@ -54,14 +54,13 @@ def judge(
         changes, unchecked = _compare(baseline, testing, [base, version, *others], votes)
         # What the others mend and this patch leaves does not differ from the base.
         unlike = [at for at, other in enumerate(others) if other.files != version.files]
-        if unlike and sum(votes) >= QUORUM:
+        if unlike and sum(votes) >= QUORUM and not any(change.accuses for change in changes):
             order = [unlike[0], *(at for at in range(len(others)) if at != unlike[0])]
             first, *rest = (others[at] for at in order)
             more = _compare(
                 baseline, testing, [first, version, base, *rest], [votes[at] for at in order]
             )
-            reasons = {change.reason for change in changes}
-            changes += [c for c in more.changes if c.accuses and c.reason not in reasons]
+            changes += [change for change in more.changes if change.accuses]
     changes.sort(key=lambda change: not change.accuses)
     unchecked += _settings_set_aside(baseline, testing, patch, so_far.touches)
     unchecked = list(dict.fromkeys([*so_far.unchecked, *unchecked]))

@@ -67,7 +67,8 @@ class Trees:
         """The original with a patch, tests and all."""
         version = replace(_linked(self.original, scratch), label=label, trusted=False)
         applied = patches.apply(diff, version.tree, self._prefix)
-        there = (n for n in (*version.files, *applied.names) if os.path.lexists(version.tree / n))
+        named = *version.files, *applied.names
+        there = (name for name in named if os.path.lexists(f"{version.tree}/{name}"))
         files = {name: version.files.get(name, "") for name in there}
         files |= trees.listing(version.tree, [name for name in applied.names if name in files])
         unlisted = {n: text for n, text in version.files.items() if text.startswith("a link")}
