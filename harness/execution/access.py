@@ -97,7 +97,7 @@ class Access:
     def for_engine(self, home: Path, paths: tuple[str, ...]) -> Grants:
         """For an engine's own code, which may read its answers."""
         if (key := (home, paths)) not in self._programs:
-            own = home, Path(__file__).with_name("child"), *companions(), *paths
+            own = home, Path(__file__).with_name("child"), *companions(), *map(Path, paths)
             read = tuple(os.path.realpath(path) for path in own)
             self._programs[key] = Grants(read, (str(PACKAGE_PARENT),), (str(home),))
         return self._programs[key]

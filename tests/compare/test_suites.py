@@ -1,6 +1,12 @@
 """The project's own tests: their outcomes, and what they receive without asserting it."""
 
+import py_compile
+import venv
+
 import pytest
+
+import harness
+from harness.execution.sandbox import Sandbox
 
 pytestmark = pytest.mark.slow
 
@@ -31,6 +37,28 @@ def test_a_test_that_now_fails_is_the_first_finding(project):
     assert brief(found) == [("test", "test_shop.py::test_charge", False)]
     assert "-        gateway.send(euros * 100)\n+" in found.changes[0].diff
     assert found.tests == (1, 1, 0)
+
+
+@pytest.mark.interpreter
+def test_the_base_is_cached_until_a_library_that_it_imports_is_edited(project, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (library := next(tmp_path.glob("env/lib/*/site-packages")) / "rates.py").write_text("VAT = 20")
+    py_compile.compile(library)  # So that no run opens the source.
+    options = harness.Options(python=str(tmp_path / "env"), examples=0)
+    with Sandbox(options, ()) as sandbox:
+        if not sandbox.observed:
+            pytest.skip("nothing is cached here")
+    project.commit({"test_shop.py": "import rates\ndef test_vat(): assert rates.VAT == 20"})
+    project.commit({"README.md": "A shop."})
+
+    def run():
+        stages = set()
+        found = harness.compare("main^", options=options, progress=lambda s, *_: stages.add(s))
+        return "testing main^" in stages, found.tests
+
+    assert [run(), run()] == [(True, (1, 0, 0)), (False, (1, 0, 0))]
+    library.write_text("VAT = 7")
+    assert run() == (True, (0, 1, 0))
 
 
 @pytest.mark.interpreter

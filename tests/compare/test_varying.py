@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.jobs.compare.varying import edits, programs
+from harness.jobs.compare.varying import editing, edits, programs
 from harness.jobs.compare.varying.stock import Stock
 from harness.repos.edits import ChangedCode
 
@@ -194,7 +194,7 @@ def test_each_kind_of_edit(tmp_path, monkeypatch, edit, code, wanted):
     stock = Stock(ChangedCode((tmp_path, tmp_path), (), {}), {}, 0)
     stock.see(programs.looks(ast.parse(OTHER_TEST).body), ())
     stock.learn("t", FACTS)
-    made = (edits.edited(programs.Program("t", code), stock, {"g", "Point"}) for _ in range(600))
+    made = (editing.edited(programs.Program("t", code), stock, {"g", "Point"}) for _ in range(600))
     assert wanted in (each.code for each in made if each)
 
 

@@ -1,26 +1,17 @@
 """Edits of a program. Each gives the text that takes the place of one expression, or None."""
 
 import ast
-import builtins
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.programs import (
     GUESSED,
     RETYPED,
-    Program,
-    bound_by,
     callee_of,
-    free_in,
-    is_public,
-    names_in,
-    needed,
 )
-from harness.jobs.compare.varying.stock import NOT_PLAIN, Piece, Stock, encoded, slots_in
-from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse
+from harness.jobs.compare.varying.stock import Piece, Stock, encoded, slots_in
 from harness.search.shapes import Slot
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
@@ -73,6 +64,12 @@ class Place:
         text, needs = self.m.pick(pieces)
         self.needs += needs
         return text
+
+    def known_call(self, callee: str) -> ast.Call | None:
+        """One that some test makes."""
+        text = self.use(list(self.stock.calls.get(callee, {}).values()))
+        node = ast.parse(text, mode="eval").body if text else None
+        return node if isinstance(node, ast.Call) else None
 
     def plain(self) -> Any:
         """Its value, encoded. Raises one of NOT_PLAIN."""
@@ -159,9 +156,7 @@ def sibling(at: Place) -> str | None:
     if isinstance(node.func, ast.Attribute):
         return _member(at, node.func.value, node)
     others = [name for name in at.stock.calls if name and not name.startswith(("_", "assert"))]
-    model = at.use(list(at.stock.calls[at.favouring_changed(others)].values())) if others else None
-    other: Any = ast.parse(model or "0", mode="eval").body
-    if not isinstance(other, ast.Call):
+    if not (others and (other := at.known_call(at.favouring_changed(others)))):
         return None
     at.doubt = GUESSED
     return call_with(
@@ -178,16 +173,11 @@ def _member(at: Place, owner: ast.expr, instead_of: ast.Call | None = None) -> s
     ]
     if not members or kind.startswith(("builtins.", "pandas.", "numpy.")):
         return None
-    name = at.favouring_changed(members)
-    model: Any = ast.parse(
-        at.use(list(at.stock.calls.get(name, {}).values())) or "0", mode="eval"
-    ).body
-    if instead_of and (not isinstance(model, ast.Call) or at.m.chance(0.4)):
+    model = at.known_call(name := at.favouring_changed(members))
+    if instead_of and (not model or at.m.chance(0.4)):
         model, at.doubt = instead_of, GUESSED
     member = ast.Attribute(owner, name)
-    return ast.unparse(
-        ast.Call(member, model.args, model.keywords) if isinstance(model, ast.Call) else member
-    )
+    return ast.unparse(ast.Call(member, model.args, model.keywords) if model else member)
 
 
 def borrowed(at: Place) -> str | None:
@@ -346,59 +336,3 @@ EDITS: Sequence[Callable[[Place], str | None]] = (
         unwrapped,
     ),
 )
-
-
-def places_in(tree: ast.Module) -> list[tuple[Slot, ast.expr]]:
-    """What is given to something, and then the whole of each statement, which has no slot."""
-    done = (node for node in tree.body if not isinstance(node, DEFINITIONS))
-    statements = (part for node in done for part in ast.walk(node) if isinstance(part, ast.Expr))
-    return [*slots_in(tree), *(((), node.value) for node in statements)]
-
-
-def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
-    """By one edit. `known` are the names that its test has without any statement."""
-    m, tree = stock.material, ast.Module(parse(program.code), [])
-    places, usable = places_in(tree), known | free_in(tree.body) | vars(builtins).keys()
-    for edit in m.random.sample(EDITS, len(EDITS)):
-        for slot, node in m.random.sample(places, min(len(places), 6)):
-            at = Place(stock, program.test, tree, slot, node)
-            with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
-                if (text := edit(at)) and text != at.text:
-                    code = with_replaced(program.code, node, text)
-                    block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
-                    has_names = free_in(block) <= usable or "*" in known
-                    if (
-                        has_names
-                        and isinstance(last := block[-1], ast.Expr)
-                        and is_public(last.value)
-                    ):
-                        edits, doubt = (*program.edits, edit.__name__), max(program.doubt, at.doubt)
-                        return Program(program.test, pruned(block), edits, doubt)
-    return None
-
-
-def pruned(block: list[ast.stmt]) -> str:
-    """Without what only binds a name that nothing reads any more."""
-    read = names_in(ast.Module(block, []))
-    idle = (n for n in block if isinstance(n, (*IMPORTS, ast.Assign)) and bound_by(n))
-    unread = {node for node in idle if bound_by(node).isdisjoint({*read, "*"})}
-    return ast.unparse(ast.Module([node for node in block if node not in unread], []))
-
-
-def _prelude(needs: Sequence[str], text: str, tree: ast.Module, known: set[str]) -> list[str]:
-    have = known | bound_by(tree)
-    missing = [node for need in needs for node in parse(need) if not bound_by(node) <= have]
-    return list(map(ast.unparse, needed(missing, names_in(ast.parse(f"({text})")) - have)))
-
-
-def with_replaced(code: str, node: Any, text: str) -> str:
-    lines = code.encode().split(b"\n")
-    before = b"\n".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
-    after = b"\n".join(
-        [lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]]
-    )
-    return f"{before.decode()}({text}){after.decode()}"
-
-
-def tidied(code: str) -> str:
-    return ast.unparse(ast.Module(parse(code), []))

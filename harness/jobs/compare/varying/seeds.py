@@ -11,7 +11,7 @@ from itertools import zip_longest
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.observations import Usage, site_of
 from harness.jobs.compare.outcomes import definitions, name_of
-from harness.jobs.compare.varying.edits import tidied
+from harness.jobs.compare.varying.editing import tidied
 from harness.jobs.compare.varying.programs import (
     Look,
     Program,

@@ -5,15 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from harness.jobs.compare.varying.editing import places_in, pruned, with_replaced
 from harness.jobs.compare.varying.edits import (
     COLLECTIONS,
     call_with,
     collection,
     inner_parts,
-    places_in,
-    pruned,
     texts_of,
-    with_replaced,
 )
 from harness.jobs.compare.varying.programs import Program, is_public
 from harness.loading.statements import UNPARSABLE, parse

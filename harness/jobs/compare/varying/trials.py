@@ -13,7 +13,7 @@ from harness.jobs.compare.findings import Finding
 from harness.jobs.compare.observations import gives_after
 from harness.jobs.compare.pair import Run, Seen
 from harness.jobs.compare.suites import SuiteRun, run_suite
-from harness.jobs.compare.varying.edits import places_in
+from harness.jobs.compare.varying.editing import places_in
 from harness.jobs.compare.varying.programs import Program
 from harness.jobs.compare.workspaces import Workspace
 from harness.loading.statements import parse

@@ -13,7 +13,7 @@ from harness.jobs.compare.findings import Finding, narrow_causes, plainness
 from harness.jobs.compare.observations import ROUNDS, Observations
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import Script, showing
-from harness.jobs.compare.varying.edits import edited
+from harness.jobs.compare.varying.editing import edited
 from harness.jobs.compare.varying.programs import GUESSED, Program
 from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import combined, simpler

@@ -1,0 +1,76 @@
+"""One edit of a program, which must keep the names it needs and still end in a public call."""
+
+import ast
+import builtins
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from harness.jobs.compare.varying.edits import EDITS, Place
+from harness.jobs.compare.varying.programs import (
+    Program,
+    bound_by,
+    free_in,
+    is_public,
+    names_in,
+    needed,
+)
+from harness.jobs.compare.varying.stock import NOT_PLAIN, Stock, slots_in
+from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse
+from harness.search.shapes import Slot
+
+
+def places_in(tree: ast.Module) -> list[tuple[Slot, ast.expr]]:
+    """What is given to something, and then the whole of each statement, which has no slot."""
+    done = (node for node in tree.body if not isinstance(node, DEFINITIONS))
+    statements = (part for node in done for part in ast.walk(node) if isinstance(part, ast.Expr))
+    return [*slots_in(tree), *(((), node.value) for node in statements)]
+
+
+def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
+    """By one edit. `known` are the names that its test has without any statement."""
+    m, tree = stock.material, ast.Module(parse(program.code), [])
+    places, usable = places_in(tree), known | free_in(tree.body) | vars(builtins).keys()
+    for edit in m.random.sample(EDITS, len(EDITS)):
+        for slot, node in m.random.sample(places, min(len(places), 6)):
+            at = Place(stock, program.test, tree, slot, node)
+            with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
+                if (text := edit(at)) and text != at.text:
+                    code = with_replaced(program.code, node, text)
+                    block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
+                    has_names = free_in(block) <= usable or "*" in known
+                    if (
+                        has_names
+                        and isinstance(last := block[-1], ast.Expr)
+                        and is_public(last.value)
+                    ):
+                        edits, doubt = (*program.edits, edit.__name__), max(program.doubt, at.doubt)
+                        return Program(program.test, pruned(block), edits, doubt)
+    return None
+
+
+def pruned(block: list[ast.stmt]) -> str:
+    """Without what only binds a name that nothing reads any more."""
+    read = names_in(ast.Module(block, []))
+    idle = (n for n in block if isinstance(n, (*IMPORTS, ast.Assign)) and bound_by(n))
+    unread = {node for node in idle if bound_by(node).isdisjoint({*read, "*"})}
+    return ast.unparse(ast.Module([node for node in block if node not in unread], []))
+
+
+def _prelude(needs: Sequence[str], text: str, tree: ast.Module, known: set[str]) -> list[str]:
+    have = known | bound_by(tree)
+    missing = [node for need in needs for node in parse(need) if not bound_by(node) <= have]
+    return list(map(ast.unparse, needed(missing, names_in(ast.parse(f"({text})")) - have)))
+
+
+def with_replaced(code: str, node: Any, text: str) -> str:
+    lines = code.encode().split(b"\n")
+    before = b"\n".join([*lines[: node.lineno - 1], lines[node.lineno - 1][: node.col_offset]])
+    after = b"\n".join(
+        [lines[node.end_lineno - 1][node.end_col_offset :], *lines[node.end_lineno :]]
+    )
+    return f"{before.decode()}({text}){after.decode()}"
+
+
+def tidied(code: str) -> str:
+    return ast.unparse(ast.Module(parse(code), []))
