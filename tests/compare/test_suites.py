@@ -202,3 +202,20 @@ def test_a_test_that_now_hangs_is_broken(project, monkeypatch):
     test = "import shop, threading\ndef test_f():\n    shop.f(threading.Event())"
     found = project.change(source, "sleep(0)", "sleep(600)", test=test)
     assert "gave no answer" in found.changes[0].after
+
+
+def test_a_data_file_is_blamed_and_not_the_harmless_edit_that_ran_after_it(project):
+    shop = """
+    import json
+    def load(): return json.load(open("rates.json"))
+    class Till:
+        def __init__(self, rates):
+            self.rates = {**rates}
+    """
+    test = "import shop\ndef test_till():\n    shop.Till(shop.load())"
+    project.commit({"shop.py": shop, "test_shop.py": test, "rates.json": '{"vat": 20}'})
+    project.edit("20", "7", "rates.json")
+    project.edit("{**rates}", "{**rates, **{}}")
+    assert [change.lines for change in project.compare(examples=0).changes] == [
+        ("rates.json (not Python)",)
+    ]

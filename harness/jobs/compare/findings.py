@@ -22,6 +22,7 @@ class Finding:
     difference: Difference
     edits: frozenset[Edit]  # Those that ran; after `narrow_causes`, those that matter.
     target: str = ""
+    read_earlier: frozenset[Edit] = field(default=frozenset(), kw_only=True)  # See `narrow_causes`.
     input: Any = None  # The example, as `scripting.script` takes it.
     code: str = ""  # For the report.
     test: str | None = None
@@ -59,14 +60,17 @@ Replay = Callable[[Sequence[Finding], Mapping[str, str]], Iterable[Finding]]
 def narrow_causes(
     code: ChangedCode, findings: Sequence[Finding], replay: Replay, most: int
 ) -> None:
-    """An edit is no cause if taking it back changes nothing. `most` is a number of replays."""
-    doubted = [finding for finding in findings if 1 < len(finding.edits) <= _REWRITE]
+    """An edit is no cause if taking it back changes nothing. `most` is a number of replays.
+
+    A data file cannot be taken back, so one that was read earlier is blamed only as a last resort.
+    """
+    doubted = [f for f in findings if 1 < len(f.edits | f.read_earlier) <= _REWRITE]
     edits = sorted({edit for finding in doubted for edit in finding.edits}, key=lambda e: e.diff)
     units: defaultdict[object, set[Edit]] = defaultdict(set)
     for edit in edits:  # With too many, those of one function go together.
         first = edit.statements[0]
         units[edit if len(edits) <= most else (first.file, first.scope)].add(edit)
-    ran = {finding: finding.edits for finding in doubted}
+    ran = {finding: finding.edits | finding.read_earlier for finding in doubted}
     for unit in sorted(units.values(), key=lambda u: -sum(bool(u & e) for e in ran.values()))[
         :most
     ]:
@@ -75,7 +79,7 @@ def narrow_causes(
             for finding in replay(through, sources):
                 finding.edits -= unit
     for finding in doubted:  # Each of several edits may be enough alone.
-        finding.edits = finding.edits or ran[finding]
+        finding.edits = finding.edits or finding.read_earlier or ran[finding]
 
 
 def grouped(findings: Sequence[Finding]) -> list[Group]:
@@ -107,9 +111,9 @@ def grouped(findings: Sequence[Finding]) -> list[Group]:
         parts = [other for other in kept if _explains(other, group)]
         if parts and group.cause == frozenset().union(*(other.cause for other in parts)):
             parts[0].findings += group.findings
-        elif same_error := [other for other in parts if _has_same_error(other, group)]:
-            same_error[0].findings += group.findings
-            same_error[0].cause |= group.cause
+        elif same := [other for other in parts if _shows_the_same(other, group)]:
+            same[0].findings += group.findings
+            same[0].cause |= group.cause
         else:
             kept.append(group)
     return sorted(kept, key=lambda group: group.rank)
@@ -138,9 +142,10 @@ def _likeness(finding: Finding) -> object:
     return trait(finding), finding.difference.nature
 
 
-def _has_same_error(one: Group, other: Group) -> bool:
+def _shows_the_same(one: Group, other: Group) -> bool:
     first, second = (group.findings[0].difference for group in (one, other))
-    return bool(first.gist) and first.gist == second.gist
+    same_part = bool(first.path) and (first.before, first.after) == (second.before, second.after)
+    return same_part or (bool(first.gist) and first.gist == second.gist)
 
 
 def _is_lesser(group: Group) -> bool:

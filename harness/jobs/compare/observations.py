@@ -189,11 +189,11 @@ class Observations:
             if found and not is_consequence:
                 found = comparison.weigh(found, [olds, news, *others])
                 follows, differed = differed, differed or not found.minor
-                # A file that is read cannot be taken back, so only the nearest read is blamed.
                 suspects = {s for s in so_far if s.lines or s in own or not own} or code.unprobed
                 asserted = turned and _is_asserted(key, old, new, keys)
                 edits = code.edits_of(suspects or self.hit(test, tests_of))
                 finding = Finding(found, edits, test=test, tests_of=tests_of, follows=follows)
+                finding.read_earlier = code.edits_of(so_far) - edits
                 finding.asserted, finding.input = asserted, new.calls.get(key)
                 finding.code, finding.target = self._code(found, tests_of), new.file
                 finding.strangeness = keys.index(key) + 1000 * key.startswith("variable")
