@@ -38,6 +38,7 @@ _RECORDED_ASIDE = (
 )
 _LARGE = 300  # Parts. Such an object is looked at again only after changed code has run.
 _WALL_PER_CPU = 10
+_UNLIKELY_DESCRIPTOR = 211  # macOS allows 256.
 ADDRESSES = r"(?<= at )0x[0-9a-fA-F]+|(?<= id=')\d+"
 _TEMPORARY_NAMES = (
     r"(?:(?<=\btmp)|(?<=\bharness-))[a-z0-9_]{8}\b|pytest-of-[^/]+/pytest-\d+/(popen-gw\d+/)?\w+"
@@ -241,11 +242,22 @@ class Observer:
                     self.event(f"variable {name}.{attribute}".rstrip("."), held[attribute])
 
 
+def out_of_reach(descriptor: int) -> int:
+    """An example may give a small number for a path, which `open` takes for a descriptor."""
+    if sys.platform == "win32":
+        return descriptor
+    import fcntl
+
+    moved = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, _UNLIKELY_DESCRIPTOR)
+    os.close(descriptor)
+    return moved
+
+
 def in_a_fork(work: Callable[[], Snapshot], seconds: int = 1, patient: bool = False) -> Snapshot:
     """`seconds` are of CPU time if it is `patient`. An iterator may wait for a socket for ever."""
     if not hasattr(os, "fork"):
         return {UNSEEN: True}
-    reading, writing = os.pipe()
+    reading, writing = map(out_of_reach, os.pipe())
     if (pid := os.fork()) == 0:
         try:
             faulthandler.disable()

@@ -276,3 +276,13 @@ def test_a_private_table_is_not_checked_by_reading_another_entry(project, table)
     source = GUARDED.replace("return 1", "return _T[1]") + f"    return _T[0]\n{table}"
     test = "import shop\ndef test_f():\n    shop.f('a')"
     assert project.change(source, "6]", "7]", test=test).verdict == "inconclusive"
+
+
+def test_a_number_given_for_a_path_finds_none_of_our_pipes(project):
+    source = """
+    import os
+    def open_ones():
+        return "old", [number for number in range(3, 100) if os.path.exists(number)]
+    """
+    (change,) = project.change(source, "old", "new", examples=0).changes
+    assert (change.code.rpartition("\n")[2], change.after) == ("open_ones()", "('new', [])")

@@ -53,6 +53,10 @@ def run(guards: Guards, requests: int, replies: int) -> NoReturn:
         os.environ.update(job["variables"])
     if job["kind"] == "command":
         _become(job["command"], job["folder"], requests, replies)
+    if job["kind"] == "examples":
+        from ...observer.observing import out_of_reach
+
+        requests, replies = map(out_of_reach, (requests, replies))
     Runner(job, replies).serve(requests)
     os.close(replies)  # Exiting would close it only after freeing all memory.
     os._exit(0)  # The program's threads and exit handlers have no say.
