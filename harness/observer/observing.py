@@ -238,6 +238,7 @@ class Observer:
         if self.is_test(frame) and self.is_active():
             for name, value in list(frame.f_locals.items()):
                 held = own_attributes(value) if name == "self" else {"": value}
+                held.pop(self._function, None)  # pytest puts the test itself there.
                 for attribute in (each for each in held if not each.startswith("_")):
                     self.event(f"variable {name}.{attribute}".rstrip("."), held[attribute])
 

@@ -1,5 +1,6 @@
 """Folders as versions of a project: copying them, and telling their files apart."""
 
+import configparser
 import json
 import os
 import re
@@ -131,12 +132,14 @@ def is_dependency_list(name: str) -> bool:
 
 def is_inert(name: str, old: Path, new: Path) -> bool:
     """Whether a changed file is known to mean nothing new, unless the project reads it."""
-    with suppress(OSError, ValueError):
+    with suppress(OSError, ValueError, configparser.Error):
         if name.endswith(".json"):
             before, after = (json.dumps(json.loads((t / name).read_bytes())) for t in (old, new))
             return before == after
         if name == "pyproject.toml":
             return _needs(old / name) == _needs(new / name)
+        if name == "setup.cfg":
+            return _options(old / name) == _options(new / name)
     return is_prose(name, new)
 
 
@@ -152,3 +155,10 @@ def _needs(file: Path) -> list[Any]:
     settings = tomllib.loads(file.read_text("utf-8")) if file.exists() else {}
     tables = settings.get("project", {}), settings.get("tool", {}).get("poetry", {})
     return [t.get(key) for t in tables for key in ("dependencies", "scripts", "entry-points")]
+
+
+def _options(file: Path) -> dict[str, Any]:
+    """What setuptools installs. The other sections are metadata and the settings of tools."""
+    (settings := configparser.RawConfigParser()).read(file, "utf-8")
+    installed = (name for name in settings if name.startswith(("options", "build")))
+    return {name: dict(settings[name]) for name in installed}

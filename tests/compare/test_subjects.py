@@ -227,3 +227,12 @@ def test_the_limits_of_a_copy(project, monkeypatch):
     monkeypatch.setattr("harness.repos.trees.MAX_FILES", 1)
     with pytest.raises(harness.InputError, match="more than the limit of 1 files"):
         project.compare()
+
+
+@pytest.mark.parametrize(
+    ("section", "verdict"), [("flake8", "same"), ("options.extras_require", "inconclusive")]
+)
+def test_setup_cfg_is_unchecked_only_for_what_it_installs(project, section, verdict):
+    project.commit({"shop.py": "", "setup.cfg": f"[{section}]\nall = one\n"})
+    project.edit("one", "two", "setup.cfg")
+    assert project.compare().verdict == verdict

@@ -190,7 +190,7 @@ OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8)\nfar.moved(2)\nfar * 0.
     ],
 )
 def test_each_kind_of_edit(tmp_path, monkeypatch, edit, code, wanted):
-    monkeypatch.setattr(edits, "EDITS", [edit])
+    monkeypatch.setattr(editing, "EDITS", [edit])
     stock = Stock(ChangedCode((tmp_path, tmp_path), (), {}), {}, 0)
     stock.see(programs.looks(ast.parse(OTHER_TEST).body), ())
     stock.learn("t", FACTS)
@@ -202,3 +202,13 @@ def test_a_test_too_deep_to_edit_stops_nothing(project):
     deep = f"{WITH_FIXTURE}\ndef test_deep(cart):\n    assert cart.total([{'1 + ' * 400}1])\n"
     found = project.change(CART, "sum(prices) *", "(0 + sum(prices)) *", test=deep, examples=2)
     assert found.verdict == "same"
+
+
+@pytest.mark.parametrize(("module", "wanted"), [("shop", ["kept"]), ("shop._inner", [])])
+def test_an_edit_names_only_what_both_versions_offer(tmp_path, module, wanted):
+    for side, own in (("old", "gone"), ("new", "fresh")):
+        (tmp_path / side).mkdir()
+        source = f"def kept(): pass\ndef {own}(): pass\ndef f(): return kept, {own}"
+        (tmp_path / side / "m.py").write_text(source)
+    code = ChangedCode((tmp_path / "old", tmp_path / "new"), ["m.py"], {"m.py": ""})
+    assert sorted({piece.text for piece in Stock(code, {"m.py": module}, 0).changed}) == wanted

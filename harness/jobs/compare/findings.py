@@ -109,9 +109,10 @@ def grouped(findings: Sequence[Finding]) -> list[Group]:
     kept: list[Group] = []
     for group in sorted(groups.values(), key=lambda g: (_is_lesser(g), len(g.cause), g.rank)):
         parts = [other for other in kept if _explains(other, group)]
+        near = kept if _is_incidental(group) else parts
         if parts and group.cause == frozenset().union(*(other.cause for other in parts)):
             parts[0].findings += group.findings
-        elif same := [other for other in parts if _shows_the_same(other, group)]:
+        elif same := [other for other in near if _shows_the_same(other, group)]:
             same[0].findings += group.findings
             same[0].cause |= group.cause
         else:

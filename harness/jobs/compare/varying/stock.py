@@ -15,8 +15,9 @@ from harness.jobs.compare.varying.programs import (
     needed,
 )
 from harness.loading.statements import ASSIGNMENTS, DEFINITIONS
+from harness.observer.recording import is_public
 from harness.repos.edits import ChangedCode
-from harness.repos.statements import Statement
+from harness.repos.statements import NEW, OLD, Statement
 from harness.search.edits.editor import Editor
 from harness.search.shapes import Shapes, Slot
 from harness.values.codec import Encoder, Tagging, Unencodable
@@ -46,7 +47,10 @@ class Stock:
         self.changed: list[Piece] = []  # The constants and public names of the changed functions.
         scopes = {(s.file, s.scope) for s in code.statements}
         every = [s for sides in code.parsed.values() for side in sides for s in side]
-        public = {(s.file, name) for s in every if not s.in_function or s.binds for name in _top(s)}
+        old, new = (
+            {(s.file, n) for s in every if s.side == at for n in _top(s)} for at in (OLD, NEW)
+        )
+        public = {(file, name) for file, name in old & new if is_public(modules.get(file, "_"))}
         self.words = {word for s in code.statements for word in (*s.mentions, *s.scope.split("."))}
         self.words |= {name for name, distance in code.distances.items() if distance < 2}
         for statement in (s for s in every if s.scope and (s.file, s.scope) in scopes):
