@@ -21,6 +21,7 @@ MAX_CROSSINGS = 3
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
 _MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis", "typing"}
+_MACHINERY |= {"pytest_benchmark", "pytest_codspeed"}  # Their fixtures hold only timings.
 _IDLE = (types.FrameType, types.TracebackType, types.CodeType, types.CoroutineType)
 
 

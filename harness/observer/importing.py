@@ -12,6 +12,7 @@ import warnings
 from contextlib import suppress
 from importlib.machinery import PathFinder, SourceFileLoader
 from importlib.util import cache_from_source, spec_from_file_location
+from traceback import walk_stack
 from types import CodeType
 from typing import Any
 
@@ -75,11 +76,13 @@ class Importer:
         return None
 
     def _version_file(self, name: str, path: Any) -> None:
-        """Stand in for one that a build would generate, unless the change has removed it."""
+        """Stand in for one that the project needs and a build would make, unless it was removed."""
         last = name.rpartition(".")[2]
         if last.strip("_") == "version" and not PathFinder.find_spec(name, path):
             file = os.path.join(next(iter(path), ""), f"{last}.py")
-            if self.name_of(file) not in (None, *self._plan.changed):
+            callers = (frame.f_code.co_filename for frame, _ in walk_stack(sys._getframe()))
+            is_wanted = any(caller.startswith(self._inside) for caller in callers)
+            if is_wanted and self.name_of(file) not in (None, *self._plan.changed):
                 with open(file, "w") as written:
                     written.write(_VERSION_FILE)
                 PathFinder.invalidate_caches()

@@ -219,3 +219,28 @@ def test_a_data_file_is_blamed_and_not_the_harmless_edit_that_ran_after_it(proje
     assert [change.lines for change in project.compare(examples=0).changes] == [
         ("rates.json (not Python)",)
     ]
+
+
+def test_what_varies_with_a_clock_is_no_change_though_it_repeats_three_times(project):
+    # Each look has its own hash seed, so the first three stand for bad luck.
+    shop = """
+    import os, time
+    def receipt(gateway):
+        if gateway.is_open():
+            size = 222
+            return {"at": time.time_ns(), "size": size if os.environ["PYTHONHASHSEED"] < "3" else 223}
+    """
+    found = project.change(
+        shop, "= 222", "= 223", test=CHARGING.replace("charge(gateway, 3)", "receipt(gateway)")
+    )
+    assert found.verdict == "same"
+
+
+def test_only_the_project_gets_a_stand_in_for_its_version_file(project):
+    project.commit({"shop/__init__.py": "def name():\n    return 'shop'"})
+    project.write(
+        {
+            "shop/__init__.py": "from platform import version\ndef name():\n    return version and 'shop'"
+        }
+    )
+    assert project.compare().verdict == "same"

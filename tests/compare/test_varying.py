@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.jobs.compare.varying import editing, edits, programs
+from harness.jobs.compare.varying.simplifying import simpler
 from harness.jobs.compare.varying.stock import Stock
 from harness.repos.edits import ChangedCode
 
@@ -212,3 +213,7 @@ def test_an_edit_names_only_what_both_versions_offer(tmp_path, module, wanted):
         (tmp_path / side / "m.py").write_text(source)
     code = ChangedCode((tmp_path / "old", tmp_path / "new"), ["m.py"], {"m.py": ""})
     assert sorted({piece.text for piece in Stock(code, {"m.py": module}, 0).changed}) == wanted
+
+
+def test_a_call_inside_collections_is_tried_alone():
+    assert "f(2)" in (each.code for each in simpler(programs.Program("t", "([f(1), f(2)],)")))

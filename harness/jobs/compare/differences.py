@@ -212,7 +212,8 @@ def _unmasked(olds: list[str], news: list[str]) -> tuple[str, str] | None:
         return None
     before, after = _steady(olds), _steady(news)
     # A steady answer that has become a clock's, or the reverse. Two runs could be chance.
-    began_to_vary = {len(set(olds)), len(set(news))} == {1, len(olds)} and len(olds) > 2
+    fewest, most = sorted((len(set(olds)), len(set(news))))
+    began_to_vary = fewest == 1 and most > 2
     fits = any(matches(new, before) for new in news) or any(matches(old, after) for old in olds)
     tokens = zip_longest(_TOKEN.findall(before), _TOKEN.findall(after))
     fits = fits or all(a == b or "…" in (a, b) for a, b in tokens)

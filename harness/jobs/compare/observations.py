@@ -28,6 +28,8 @@ from harness.repos.statements import NEW, OLD, Statement
 from harness.values.call import Step
 
 ROUNDS = 3  # A difference must show in so many runs of each version, each with its own hash seed.
+# Beside a clock, more may vary with it, such as a length, and repeat a few times by chance.
+_ROUNDS_IF_UNSTEADY = 7
 MAX_SNAPSHOTS = 100_000
 _SITE = re.compile(r"_?@(.*):(\d+):(\d+):(\d+):(\d+)#(\d+)")
 
@@ -123,11 +125,12 @@ class Observations:
         comparison = self._comparison
         samples: defaultdict[str, Samples] = defaultdict(lambda: defaultdict(lambda: [[], []]))
         workspaces = [comparison.workspace(side, tests_of) for side in (OLD, NEW)]
-        for seed in range(ROUNDS):
+        for seed in range(_ROUNDS_IF_UNSTEADY):
+            due = {t: k for t, k in wanted.items() if seed < ROUNDS or _is_unsteady(samples[t])}
             runs = comparison.both(
-                lambda side: self._look(workspaces[side], tests_of, wanted, hash_seed=seed)  # noqa: B023
+                lambda side: self._look(workspaces[side], tests_of, due, hash_seed=seed)  # noqa: B023
             )
-            for test, keys in wanted.items():
+            for test, keys in due.items():
                 outcomes = [run.record(test).outcome for run in (*runs, *self._runs[tests_of])]
                 if outcomes[:2] != outcomes[2:]:
                     continue  # It went another way, so its events are not those in doubt.
@@ -182,7 +185,7 @@ class Observations:
             own = {s for side, event in sides if event for s in code.hit(side, event.probes)}
             so_far |= own
             olds, news, *others = samples.get(key, [[], []])
-            found = difference(key, olds, news) if len(olds) == ROUNDS else None
+            found = difference(key, olds, news) if len(olds) >= ROUNDS else None
             if found and (key[0] == PRIVATE or code.is_about_new_name(found.complaint)):
                 break  # The test goes on with what no caller could have had.
             is_consequence = differed and not own and not key.startswith(("mock", "file", "log"))
@@ -256,6 +259,10 @@ def _doubtful(old: Record, new: Record) -> list[str]:
         elif not (old.events and new.events):
             found.append(key)
     return found
+
+
+def _is_unsteady(samples: Samples) -> bool:
+    return any(each != olds[0] for olds, _ in samples.values() for each in olds)
 
 
 def _is_asserted(key: str, old: Record, new: Record, keys: list[str]) -> bool:

@@ -55,6 +55,7 @@ def _lesser(node: ast.expr) -> Iterator[str]:
         yield from [call_with(node, texts_of(node.args)[:-1])] if node.args[1:] else []
     elif isinstance(node, COLLECTIONS) and (items := texts_of(node.elts)):
         half = len(items) // 2
+        yield from map(ast.unparse, _calls_among(node))
         yield from (
             collection(type(node), some) for some in (items[:half], items[half:], items[1:])
         )
@@ -62,3 +63,10 @@ def _lesser(node: ast.expr) -> Iterator[str]:
         rows, half = text.splitlines(keepends=True), len(text) // 2
         yield from (repr("".join(rows[:at] + rows[at + 1 :])) for at in range(len(rows))[:12])
         yield from (repr(text[:half]), repr(text[half:]))
+
+
+def _calls_among(node: ast.expr) -> Iterator[ast.Call]:
+    if isinstance(node, ast.Call):
+        yield node
+    for item in node.elts if isinstance(node, COLLECTIONS) else ():
+        yield from _calls_among(item)
