@@ -236,3 +236,16 @@ def test_setup_cfg_is_unchecked_only_for_what_it_installs(project, section, verd
     project.commit({"shop.py": "", "setup.cfg": f"[{section}]\nall = one\n"})
     project.edit("one", "two", "setup.cfg")
     assert project.compare().verdict == verdict
+
+
+def test_a_constant_that_differs_on_each_import_leaves_its_maker_checked(project):
+    source = """
+    import os
+    def _ticket(n):
+        return [n + n, os.getpid()]
+    _FIRST = _ticket(1)
+    def double(n: int):
+        return _ticket(n)[0]
+    """
+    test = "import shop\ndef test_double():\n    assert shop.double(2) == 4"
+    assert project.change(source, "[n + n,", "[2 * n,", test=test).verdict == "same"

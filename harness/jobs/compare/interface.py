@@ -9,6 +9,7 @@ from typing import Any
 from harness.jobs.compare.call_edits import as_input
 from harness.jobs.compare.differences import RESULT, difference
 from harness.jobs.compare.findings import Finding
+from harness.jobs.compare.observations import ROUNDS
 from harness.jobs.compare.pair import Pair, Run
 from harness.loading.statements import ASSIGNMENTS, IMPORTS
 from harness.observer.recording import is_public
@@ -100,7 +101,7 @@ def constants(pair: Pair, modules: Mapping[str, str]) -> list[Run]:
                 binders.setdefault(f"{modules[s.file]}:{dotted}", set()).update(causes)
     reads = [as_input(Step(of=name, args=[], kwargs={}, read=True)) for name in binders]
     public = []
-    for (name, statements), run in zip(binders.items(), pair.run(reads, brief=False), strict=False):
+    for (name, statements), run in zip(binders.items(), _steadily(pair, reads), strict=False):
         if any(seen.error for seen in run.sides):
             continue
         comparison.reached |= statements
@@ -112,6 +113,17 @@ def constants(pair: Pair, modules: Mapping[str, str]) -> list[Run]:
             if is_public(name):
                 public.append(replace(run, statements=frozenset(statements)))
     return public
+
+
+def _steadily(pair: Pair, reads: Sequence[Any]) -> list[Run]:
+    """A value that is made on import shows what varies in it only when it is imported again."""
+    runs = pair.run(reads, brief=False)
+    for seed in range(1, ROUNDS):
+        differing = [at for at, run in enumerate(runs) if run.differences]
+        again = pair.afresh([runs[at] for at in differing], seed)
+        for at, run in zip(differing, again, strict=False):
+            runs[at] = runs[at].joined(run)
+    return runs
 
 
 def _is_data(node: ast.AST) -> bool:
