@@ -222,7 +222,7 @@ class Viewer:
             return dict.fromkeys(fixed, 0)
         if is_machinery(kind) and not isinstance(value, tuple):
             return {}
-        own = self._is_own(kind.__module__)
+        own = any(self._is_own(base.__module__) for base in kind.__mro__)
         stored = [name for name in own_attributes(value) if str(name).isidentifier()]
         found = dict(_of_class(kind, own, computed=hops >= _PROPERTY_HOPS - own))
         found.update((f"{IT}.{name}", 0) for name in stored if name[0] != "_")

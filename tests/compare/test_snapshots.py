@@ -72,6 +72,12 @@ def test_a_difference_is_seen_wherever_it_lies(make):
     assert not difference(RESULT, [snapshot(make(1))], [snapshot(make(2))]).minor
 
 
+def test_private_state_stays_private_in_an_examples_subclass(monkeypatch):
+    monkeypatch.setattr(Computed, "__module__", "tests.sharing.markdown_steps")
+    subclass = type("Sub", (Computed,), {"__module__": "an example"})
+    assert not difference(RESULT, [snapshot(subclass(1, "a"))], [snapshot(subclass(1, "b"))])
+
+
 def test_a_difference_is_shown_where_it_lies():
     old, new = (snapshot([0] * 1499 + [Computed(n)]) for n in (100, 200))
     found = difference(RESULT, [old], [new])
