@@ -286,3 +286,14 @@ def test_a_number_given_for_a_path_finds_none_of_our_pipes(project):
     """
     (change,) = project.change(source, "old", "new", examples=0).changes
     assert (change.code.rpartition("\n")[2], change.after) == ("open_ones()", "('new', [])")
+
+
+def test_what_varies_with_a_clock_in_an_example_is_no_change_though_it_repeats(project):
+    # Each fresh process has its own hash seed, so the first three stand for bad luck.
+    source = """
+    import os, time
+    def receipt():
+        size = 222
+        return time.time_ns(), size if os.environ["PYTHONHASHSEED"] < "3" else 223
+    """
+    assert project.change(source, "= 222", "= 223", examples=0).changes == ()

@@ -29,7 +29,7 @@ from harness.values.call import Step
 
 ROUNDS = 3  # A difference must show in so many runs of each version, each with its own hash seed.
 # Beside a clock, more may vary with it, such as a length, and repeat a few times by chance.
-_ROUNDS_IF_UNSTEADY = 7
+ROUNDS_IF_UNSTEADY = 7
 MAX_SNAPSHOTS = 100_000
 _SITE = re.compile(r"_?@(.*):(\d+):(\d+):(\d+):(\d+)#(\d+)")
 
@@ -125,7 +125,7 @@ class Observations:
         comparison = self._comparison
         samples: defaultdict[str, Samples] = defaultdict(lambda: defaultdict(lambda: [[], []]))
         workspaces = [comparison.workspace(side, tests_of) for side in (OLD, NEW)]
-        for seed in range(_ROUNDS_IF_UNSTEADY):
+        for seed in range(ROUNDS_IF_UNSTEADY):
             due = {t: k for t, k in wanted.items() if seed < ROUNDS or _is_unsteady(samples[t])}
             runs = comparison.both(
                 lambda side: self._look(workspaces[side], tests_of, due, hash_seed=seed)  # noqa: B023

@@ -17,7 +17,7 @@ from harness.jobs.compare.differences import (
     difference,
 )
 from harness.jobs.compare.findings import Finding, Group, grouped, narrow_causes, trait
-from harness.jobs.compare.observations import ROUNDS
+from harness.jobs.compare.observations import ROUNDS, ROUNDS_IF_UNSTEADY
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import example_of
 from harness.jobs.compare.simplifying import beginnings, is_odd, simpler, strangeness
@@ -210,10 +210,12 @@ class Witnesses:
                 pending[first] = first.run
         codes = {f: example_of(f.input, f.difference, f.run.reading) for f in pending}
         plain: defaultdict[Finding, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
-        seeds = iter(range(ROUNDS))
+        seeds = iter(range(ROUNDS_IF_UNSTEADY))
 
         def one_round(findings: list[Finding]) -> list[Finding] | None:
             seed, comparison = next(seeds), self._comparison
+            if seed >= ROUNDS:
+                findings = [f for f in findings if any(s != plain[f][0][0] for s in plain[f][0])]
             finite = [finding for finding in findings if not finding.run.costly]
             runs = self._pair.afresh([finding.run for finding in finite], seed)
             for finding, run in zip(finite, runs, strict=False):
@@ -227,7 +229,7 @@ class Witnesses:
                 plain[finding][1].append(new)
             return findings or None
 
-        confirm(list(pending), one_round, self._pair.close, ROUNDS)
+        confirm(list(pending), one_round, self._pair.close, ROUNDS_IF_UNSTEADY)
         others = self._comparison.workspaces_beside() if pending else ()
         beside = [self._pair.plainly_once(each, list(codes.values())) for each in others]
         for at, (finding, run) in enumerate(pending.items()):
