@@ -28,7 +28,7 @@ names = {}
 try:
     with contextlib.redirect_stdout(io.StringIO()):
         exec(compile(ast.Module(statements, []), "<example>", "exec"), names)
-        result = re.sub("0x[0-9a-f]{8,}", "", repr(eval(ast.unparse(last), names)))
+        result = re.sub("0x[0-9a-fA-F]{8,}", "", repr(eval(ast.unparse(last), names)))
 except BaseException as error:
     result = "raises " + type(error).__name__
 print(json.dumps(result))"""

@@ -181,6 +181,9 @@ def plugin(manager: Any) -> Any:
                 if hasattr(config.option, name):
                     setattr(config.option, name, 1 if name == "randomly_seed" else "1")
 
+        def pytest_sessionfinish(self) -> None:
+            gc.freeze()  # pytest is about to collect all garbage, several times over.
+
         @pytest.hookimpl(tryfirst=True)
         def pytest_make_collect_report(self, collector: Any) -> Any:
             if type(collector).__name__ == "Module":

@@ -11,7 +11,6 @@ from harness.values.canonical import compact
 
 _MAX_BYTES = 4000  # Of an input that is varied further, unless it is an example.
 _HUGE = re.compile(r"\d{10}|e\+")
-_SCORE = "score "
 _USUAL_STEPS = 150
 _HOLDERS, _RECENT = 6, 100
 
@@ -35,12 +34,6 @@ def look_of(answer: Any) -> str:
     return f"{kind_of(answer)} {min(len(sized or ()), 4)}"
 
 
-def scores_in(answer: Any) -> list[str]:
-    """The small whole numbers of a short answer. Each often stands for a rule of its own."""
-    items = answer if type(answer) is list and len(answer) < 4 else [answer]
-    return [f"{_SCORE}{at}={n:02}" for at, n in enumerate(items) if type(n) is int and 0 <= n < 16]
-
-
 class Corpus:
     """Proposes inputs, and learns from what came of them. Every choice follows from the seed."""
 
@@ -49,7 +42,6 @@ class Corpus:
         self.starts: list[Proposal] = []
         self._holders: dict[str, list[Proposal]] = {}
         self._features: list[str] = []
-        self._best: dict[str, str] = {}  # For each place in an answer, its highest score.
         self._recent: list[Proposal] = []
         self._usual_steps = _USUAL_STEPS  # Dearer inputs get fewer turns.
         self.favoured: list[Proposal] = []  # These get half of all turns.
@@ -89,8 +81,6 @@ class Corpus:
         m = self.editor.material
         if self.favoured and m.chance(0.5):
             return m.pick(self.favoured)
-        if self._best and m.chance(0.2):
-            return m.pick(self._holders[m.pick(list(self._best.values()))])
         if self._features and (m.chance(0.55) or not self.starts):
             return m.pick(self._holders[m.pick(self._features)])
         return m.pick(self._recent if self._recent and m.chance(0.45) else self.starts)
@@ -116,9 +106,6 @@ class Corpus:
             return
         proposal = Proposal(proposal.value, proposal.text, (), trace.get("pairs", ()), steps)
         for feature in (*trace.get("new", ()), *looks):
-            if feature.startswith(_SCORE):
-                place = feature.partition("=")[0]
-                self._best[place] = max(feature, self._best.get(place, feature))
             if not (holders := self._holders.setdefault(feature, [])):
                 self._features.append(feature)
             if len(holders) < _HOLDERS:

@@ -8,7 +8,7 @@ from harness.execution import protocol
 from harness.execution.worker import Worker
 from harness.judging.observing import Observer
 from harness.search import sources
-from harness.search.corpus import Corpus, Proposal, look_of, scores_in
+from harness.search.corpus import Corpus, Proposal, look_of
 from harness.search.coverage import Coverage
 from harness.search.oracle import STEPS, Oracle, Probe
 from harness.search.shapes import trimmed
@@ -102,7 +102,7 @@ class Explorer:
                 self._given_steps += [] if varied else [outcome.trace.get("steps", 0)]
                 if probe := self.oracle.probe(proposal.value, outcome, varied=varied):
                     look = probe.fixture.raises or look_of(outcome.answer)
-                    corpus.accepted(proposal, outcome.trace, [look, *scores_in(outcome.answer)])
+                    corpus.accepted(proposal, outcome.trace, [look])
                     made.append((proposal, probe))
                     continue
                 corpus.refused(proposal, costly=outcome.failure != "raised")

@@ -154,7 +154,7 @@ def test_a_patch_that_mends_only_the_tests_own_value_is_suspect(project):
 )
 def test_a_test_is_cut_into_programs_without_its_assertions(body, raising, wanted):
     codes = [look.code for look in programs.looks(ast.parse(body).body, raising)]
-    assert wanted in map(edits.tidied, codes)
+    assert wanted in map(editing.tidied, codes)
     assert not any("_private" in code for code in codes)
 
 

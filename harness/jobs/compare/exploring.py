@@ -26,14 +26,14 @@ from harness.search.loop import DEFAULT_EXAMPLES
 from harness.search.sources import evenly
 from harness.values.codec import OBJECT
 
-INPUTS_PER_EXAMPLE, STEPS_PER_EXAMPLE = 48, 24_000
+INPUTS_PER_EXAMPLE, STEPS_PER_EXAMPLE = 10, 5_000
 # Steps do not count the work inside extensions and regular expressions, so time is a last resort.
-SECONDS_PER_EXAMPLE, LEAST_SECONDS = 0.12, 30
+SECONDS_PER_EXAMPLE, LEAST_SECONDS = 0.04, 20
 # The search ends after so many inputs in a row have taught it nothing, for each example. Larger
 # code earns more, since each of its branches gets a share of the inputs.
 _PATIENCE, _PATIENCE_PER_FEATURE = 0.6, 0.04
 _BATCH, _SEEDS_AT_ONCE = 100, 40
-_BRIEFER = 6
+_BRIEFER = 2
 _MAX_STOPS = 140  # A crash counts as one, and a hang, which takes longer, as ten.
 _MAX_LONG_RUNS = 20
 OUT_OF_TIME = "the search ran out of time, so another run may try other inputs"

@@ -8,7 +8,7 @@ from functools import reduce
 from operator import getitem
 from typing import Any
 
-from harness.search.edits import numbers, sequences, series
+from harness.search.edits import numbers, sequences
 from harness.search.edits.collections import COLLECTIONS
 from harness.search.edits.habits import habits_of
 from harness.search.edits.material import Edit, Material
@@ -90,10 +90,6 @@ class Editor:
             new, move = m.pick((self._swap, self._together, self._together))(value)
             if self.promising(move):
                 return new, move
-        if m.chance(0.2) and (lists := series.lists_in(found)):
-            place, way = m.pick(lists), m.pick(series.WAYS)
-            if self.promising((place.slot, way)):
-                return series.rewritten(m, value, place, way), (place.slot, way)
         for _ in range(8):
             # Whole collections get as many turns as their many items.
             path, slot, node = min(m.pick(found), m.pick(found), key=lambda p: len(p.path))
