@@ -186,3 +186,9 @@ def _root_name(node: Any) -> str:
         return str(node.attr)
     inner = getattr(node, "func", None) or getattr(node, "value", None)
     return _root_name(inner) if isinstance(inner, ast.AST) else getattr(node, "id", "")
+
+
+def expressions_in(statement: ast.AST) -> Iterator[ast.AST]:
+    """At any depth, but not those of the statements inside it."""
+    heads = (each for each in ast.iter_child_nodes(statement) if isinstance(each, ast.expr))
+    return (node for head in heads for node in ast.walk(head))

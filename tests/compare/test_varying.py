@@ -33,8 +33,9 @@ class Store:
 """
 WITH_FIXTURE = f"""{STORE}
 @pytest.fixture
-def cart():
+def cart(request):
     made = Cart(Store())
+    made.name = request.node.name
     yield made
     del made.store
 
@@ -57,26 +58,70 @@ def test_an_example_runs_alone_where_it_needs_no_fixture(project):
     test = f"{STORE}\n@pytest.mark.parametrize('prices', [[1, 2]])\ndef test_total(prices):\n"
     test += "    cart = Cart(Store())\n    unused = 5\n    assert cart.total(prices) == 3.75\n"
     [change] = varied(project, test).changes
+    assert (change.test, plainly(change), "unused" in change.code) == (None, change.after, False)
+
+
+def plainly(change):
     *steps, last = ast.parse(change.code).body
-    script = "\n".join([*map(ast.unparse, steps), f"print({ast.unparse(last)})"])
-    printed = subprocess.check_output([sys.executable, "-c", script], text=True)
-    assert (change.test, printed.strip(), "unused" in change.code) == (None, change.after, False)
+    script = "\n".join([*map(ast.unparse, steps), f"print(repr({ast.unparse(last)}))"])
+    return subprocess.check_output([sys.executable, "-c", script], text=True).strip()
+
+
+def test_an_example_spells_out_plain_fixtures(project):
+    shared = f"{STORE}\n@pytest.fixture\ndef store():\n    yield Store()\n    print('ended')\n"
+    project.commit({"conftest.py": shared})
+    test = "import pytest, shop\n@pytest.fixture\ndef cart(store):\n    return shop.Cart(store)\n"
+    test += "def test_total(cart):\n    assert cart.total([1, 2]) == 3.75\n"
+    [change] = varied(project, test).changes
+    assert (change.test, plainly(change)) == (None, change.after)
 
 
 def test_under_unittest_with_a_helper_that_alone_sees_the_result(project, measured_children):
     test = f"""{STORE.replace("import pytest", "import unittest")}
-class Totals(unittest.TestCase):
-    def setUp(self):
-        self.cart = Cart(Store())
-
+class Base(unittest.TestCase):
     def assertTotal(self, prices, wanted, rounded=False):
         self.assertEqual(self.cart.total(prices, rounded), wanted)
+
+class Totals(Base):
+    def setUp(self):
+        self.cart = Cart(Store())
 
     def test_total(self):
         self.assertTotal([1, 2], 3.75)
 """
     [change] = varied(project, test, test_command="python -m unittest test_shop").changes
-    assert (change.test, "AssertionError" in change.after) == ("test_shop.Totals.test_total", True)
+    assert (change.test, plainly(change), "test_total" in change.code) == (
+        None,
+        change.after,
+        False,
+    )
+    assert "4 != " in change.before
+
+
+def test_what_only_the_old_pattern_matches(project):
+    source = """
+        import re
+
+        class Cart:
+            def __init__(self, store):
+                self.store = store
+
+            def total(self, note):
+                return self.store.rate() * len(re.findall(r"<(?:kg|lb)=\\d+>", note))
+    """
+    test = WITH_FIXTURE.replace("[1, 2]) == 3.75", "'no weight') == 0")
+    [change] = varied(project, test, source, ("kg|lb", "kg")).changes
+    assert "<lb=" in change.code
+
+
+def test_a_new_loose_script_is_not_run_in_one_version_alone(project):
+    project.commit({"shop.py": "RATE = 2\ndef total(n):\n    return n * RATE\n"})
+    project.write({"shop.py": "RATE = 2\ndef total(n):\n    return RATE * n\n"})
+    project.write({"tools/timing.py": "import shop\nshop.RATE = 5\n"})
+    project.git("add", ".")
+    found = project.compare(calls=["total(3)"], examples=5)
+    assert not found.changes
+    assert {each.place.partition(":")[0] for each in found.unchecked} == {"tools/timing.py"}
 
 
 def test_a_refactor_stays_the_same_though_some_programs_hang(project):
@@ -122,8 +167,8 @@ def test_a_patch_that_mends_only_the_tests_own_value_is_suspect(project):
         from shop import Writer
 
         @pytest.fixture
-        def writer():
-            return Writer(str.strip)
+        def writer(request):
+            return request.node and Writer(str.strip)
 
         def test_one(writer):
             assert writer.write((1,)) == "(1,)"

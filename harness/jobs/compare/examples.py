@@ -21,7 +21,7 @@ from harness.values.canonical import compact
 from harness.values.errors import InputError
 from harness.values.reviews import ACCUSING
 
-_MAX_INVENTED, _MAX_PATTERNS = 12, 6
+_MAX_INVENTED = 12
 _FAR = 1000  # The distance of a name that is not known to lead to a change.
 
 
@@ -63,12 +63,11 @@ class Examples:
             return findings or interface.additions(pair, old, new)
         given = [call for source in typed for call in seeds.typed(pair, source, self.targets)]
         replayed = [call for source in accepted for call in seeds.last_call(pair, source)]
-        varied = self.variation.run(pair)
+        matches = seeds.for_changed_patterns(comparison)
+        varied = self.variation.run(pair, matches)
         if any(finding.difference.reason in ACCUSING for finding in varied):
-            return findings + without_repeats(
-                varied, ()
-            )  # More examples would not change the verdict.
-        explored = self._explore(old, new, given, replayed)
+            return findings + without_repeats(varied, ())  # More would not change the verdict.
+        explored = self._explore(old, new, given, replayed, matches)
         self.inputs += self.variation.inputs
         gone = interface.parameters_gone(findings)  # A call that names one says nothing more.
         return [
@@ -96,7 +95,7 @@ class Examples:
         return dict(outcome.answer)
 
     def _explore(
-        self, old: Names, new: Names, given: list[Step], replayed: list[Step]
+        self, old: Names, new: Names, given: list[Step], replayed: list[Step], matches: list[str]
     ) -> list[Finding]:
         comparison, pair, observations = self._comparison, self.pair, self.suites.observations
         words = [target.partition(":")[2] for target in self.targets]
@@ -122,11 +121,12 @@ class Examples:
         witnesses.given = set(map(compact, replays))
         exploration = Exploration(pair, edits, witnesses, is_brief)
         material = exploration.corpus.editor.material
+        material.matches += matches
         material.add_constants(n for t in self.targets[:2] for n in edits.members(t) if n[0] != "_")
         exploration.start_from([*own, *seeds.spread(self._wanted(edited, old))], favoured=True)
         exploration.start_from([*replays, *seeds.spread(self._wanted(usual, old))])
         exploration.invent(self._to_invent(exploration, edits))
-        if patterns := exploration.patterns[:_MAX_PATTERNS]:
+        if patterns := exploration.patterns[: seeds.MAX_PATTERNS]:
             material.matches += seeds.drawn(comparison, "draw_matches", patterns=patterns)
         exploration.search()
         exploration.finish_what_was_cut()

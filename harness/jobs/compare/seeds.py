@@ -1,5 +1,6 @@
 """Where inputs start: the calls of tests and doctests, the user's own, and type hints."""
 
+import ast
 import json
 import re
 import sys
@@ -11,14 +12,15 @@ from harness.jobs.compare.call_edits import as_input, calls_in, operation
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.pair import Pair
 from harness.jobs.compare.targets import Names, owner
-from harness.repos.statements import NEW, OLD
+from harness.repos.statements import NEW, OLD, expressions_in
 from harness.search.sources import evenly
 from harness.values.call import Step
 from harness.values.canonical import compact
 from harness.values.errors import InputError
 from harness.values.model import Engine
 
-_MAX_RECORDED, _MAX_HINTS = 2000, 12
+_MAX_RECORDED, _MAX_HINTS, MAX_PATTERNS = 2000, 12, 6
+_PATTERN = re.compile(r"\\[bdsw]|\(\?|\[\^|[].)][*+?]", re.IGNORECASE)
 
 
 def doctests(pair: Pair, side: int, words: list[str]) -> list[Step]:
@@ -82,6 +84,19 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
     hints = dict([(key, hint) for key, hint in every.items() if hint][:_MAX_HINTS])
     values = drawn(comparison, "draw_values", hints=list(hints.values())) if hints else []
     return dict(zip(hints, values, strict=True))
+
+
+def for_changed_patterns(comparison: Comparison) -> list[str]:
+    """Matches of each text that only one version has, if it reads as a regular expression."""
+    old, new = (
+        {n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str}
+        for nodes in (
+            (n for s in comparison.code.required if s.side == side for n in expressions_in(s.node))
+            for side in (OLD, NEW)
+        )
+    )
+    patterns = [[text, 0] for text in sorted(old ^ new) if _PATTERN.search(text)][:MAX_PATTERNS]
+    return drawn(comparison, "draw_matches", patterns=patterns) if patterns else []
 
 
 def drawn(comparison: Comparison, method: str, **what: Any) -> Any:

@@ -42,7 +42,7 @@ def to_load(
         if not any(f"{module}.".startswith(f"{name}.") for module in every):
             raise InputError(f"{name}: neither version has such a module")
     files = (f for f in code.differing if f not in code.inert and not trees.is_dependency_list(f))
-    changed = {modules[file] for file in files if file in modules}
+    changed = {modules[f] for f in files if f in modules and not _is_new_script(comparison, f)}
     packages = {module.partition(".")[0] for module in changed}
     near = {modules[file] for file in code.naming if file in modules}
     near = {m for m in near if m.partition(".")[0] in packages or code.unprobed}
@@ -51,6 +51,14 @@ def to_load(
         public = (module for module in every if "._" not in f".{module}" and module != "setup")
         near |= {module for module in public if not named or f"{module}.".startswith(within)}
     return sorted(changed | near | (every & {*named, *called}))
+
+
+def _is_new_script(comparison: Comparison, file: str) -> bool:
+    """What it does on import would be done to one version alone, and look like a change."""
+    old, new = comparison.versions
+    folder = PurePosixPath(file).parent
+    is_loose = str(folder) not in comparison.roots and f"{folder}/__init__.py" not in new.files
+    return is_loose and file not in old.files
 
 
 def nearest(

@@ -33,6 +33,8 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
     places, usable = places_in(tree), known | free_in(tree.body) | vars(builtins).keys()
     for edit in m.random.sample(EDITS, len(EDITS)):
         for slot, node in m.random.sample(places, min(len(places), 6)):
+            if not stock.editor.promising(move := (slot, edit.__name__)):
+                continue
             at = Place(stock, program.test, tree, slot, node)
             with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
                 if (text := edit(at)) and text != at.text:
@@ -44,7 +46,7 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
                         and isinstance(last := block[-1], ast.Expr)
                         and is_public(last.value)
                     ):
-                        edits, doubt = (*program.edits, edit.__name__), max(program.doubt, at.doubt)
+                        edits, doubt = (*program.edits, move), max(program.doubt, at.doubt)
                         return Program(program.test, pruned(block), edits, doubt)
     return None
 

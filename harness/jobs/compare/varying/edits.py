@@ -252,6 +252,7 @@ def affixed(at: Place) -> str | None:
         return None
     m = at.m
     other = m.pick((m.seen(at.slot, text), m.pick(m.words or [text]), "a"))
+    other = m.pick(m.matches) if m.matches and m.chance(0.5) else other
     piece = m.pick((other, other[m.below(len(other)) :], other[: 1 + m.below(len(other))], "a"))
     gap = m.pick(("", " ", "\n", m.pick(".,:;-_/()'\"")))
     ends = [i for i in range(1, len(text)) if text[i].isspace() and not text[i - 1].isspace()]

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from harness.loading.statements import DEFINITIONS, IMPORTS
+from harness.loading.statements import DEFINITIONS, IMPORTS, parse
+from harness.search.edits.editor import Move
 from harness.values.canonical import digest
 
 Span = tuple[int, ...]  # The first line and column, and the last.
@@ -22,7 +23,7 @@ class Program:
 
     test: str
     code: str
-    edits: tuple[str, ...] = field(default=(), compare=False)
+    edits: tuple[Move, ...] = field(default=(), compare=False)
     doubt: int = field(default=0, compare=False)  # That the project's authors would call it valid.
 
     @property
@@ -163,6 +164,17 @@ def _effects(node: ast.stmt) -> tuple[set[str], set[str], set[str]]:
         if isinstance(part, ast.Attribute | ast.Subscript):
             changed |= names_in(part.value)
     return bound_by(node), names_in(node), changed
+
+
+def giving(fixture: ast.FunctionDef | ast.AsyncFunctionDef) -> list[ast.stmt]:
+    """Its steps up to its value, which then gets the fixture's name."""
+    steps = fixture.body[ast.get_docstring(fixture) is not None :]
+    for at, step in enumerate(steps):
+        value = getattr(step, "value", None)
+        if isinstance(step, ast.Return) or isinstance(value, ast.Yield):
+            given = value.value if isinstance(value, ast.Yield) else value
+            return [*steps[:at], *parse(f"{fixture.name} = {given and ast.unparse(given)}")]
+    return steps
 
 
 def names_in(tree: ast.AST) -> set[str]:

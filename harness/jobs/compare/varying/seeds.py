@@ -3,7 +3,7 @@
 import ast
 import doctest
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from itertools import zip_longest
@@ -17,17 +17,15 @@ from harness.jobs.compare.varying.programs import (
     Program,
     Span,
     bound_by,
-    free_in,
+    giving,
     lines_of,
     looks,
-    names_in,
-    needed,
     span_of,
     top_level,
 )
 from harness.jobs.compare.varying.stock import Stock
 from harness.jobs.compare.versions import Version
-from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse
+from harness.loading.statements import DEFINITIONS, UNPARSABLE, parse
 from harness.repos.statements import FUNCTIONS, OLD
 from harness.search.sources import evenly
 
@@ -145,13 +143,7 @@ class Seeds:
         wanted = {"setUp", "setup_method", *(each.arg for each in function.args.args)}
         for node in (*module, *(member for owner in owners for member in owner.body)):
             if isinstance(node, FUNCTIONS) and node.name in wanted:
-                for step in node.body:
-                    given = getattr(step, "value", None)
-                    given = given.value if isinstance(given, ast.Yield) else None
-                    if given := (step.value if isinstance(step, ast.Return) else given):
-                        found += parse(f"{node.name} = {ast.unparse(given)}")
-                        break
-                    found += [step] if isinstance(step, ast.Assign | ast.ClassDef) else []
+                found += (n for n in giving(node) if isinstance(n, ast.Assign | ast.ClassDef))
         return found
 
     def _documented(self, modules: Mapping[str, str]) -> Iterator[Look]:
@@ -176,18 +168,3 @@ class Seeds:
         for some in zip_longest(*every):
             for look in filter(None, some):
                 yield look._replace(earlier=look.needs(set_up=False))
-
-    def alone(self, program: Program, facts: Mapping[str, Mapping[str, str]]) -> Sequence[str]:
-        """The lines that may let it run without its test: imports, helpers and plain parameters."""
-        file = self.usages[program.test].file
-        wanted = names_in(ast.Module(parse(program.code), []))
-        own = {p.arg for p in definitions(self._tests, file, program.test)[0].args.args}
-        given = [
-            f"{n} = {facts[n]['literal']}"
-            for n in sorted(wanted & own)
-            if facts.get(n, {}).get("literal")
-        ]
-        free = free_in(parse(program.code)) - own
-        module = self._parsed(file)
-        stars = [node for node in module if isinstance(node, IMPORTS) and bound_by(node) == {"*"}]
-        return [*map(ast.unparse, [*stars, *needed(module, free)]), *given]

@@ -17,7 +17,7 @@ from harness.jobs.compare.varying.programs import (
 from harness.loading.statements import ASSIGNMENTS, DEFINITIONS
 from harness.observer.recording import is_public
 from harness.repos.edits import ChangedCode
-from harness.repos.statements import NEW, OLD, Statement
+from harness.repos.statements import NEW, OLD, Statement, expressions_in
 from harness.search.edits.editor import Editor
 from harness.search.shapes import Shapes, Slot
 from harness.values.codec import Encoder, Tagging, Unencodable
@@ -38,7 +38,8 @@ class Stock:
 
     def __init__(self, code: ChangedCode, modules: Mapping[str, str], seed: object) -> None:
         self._shapes = Shapes([], False)
-        self.material = Editor(self._shapes, seed).material
+        self.editor = Editor(self._shapes, seed)
+        self.material = self.editor.material
         self._pieces: defaultdict[Slot, dict[str, Piece]] = defaultdict(dict)
         self.calls: defaultdict[str, dict[str, Piece]] = defaultdict(dict)  # By callee.
         self.keywords: defaultdict[str, set[str]] = defaultdict(set)
@@ -59,8 +60,7 @@ class Stock:
             self._see_changed(statement, modules.get(statement.file), public)
 
     def _see_changed(self, statement: Statement, module: str | None, known: set[Any]) -> None:
-        heads = (f for f in ast.iter_child_nodes(statement.node) if isinstance(f, ast.expr))
-        for node in (node for head in heads for node in ast.walk(head)):
+        for node in expressions_in(statement.node):
             value = node.value if isinstance(node, ast.Constant) else None
             if type(value) in (str, int, float) and len(text := repr(value)) < _LONGEST // 4:
                 self.material.add_constants([value])

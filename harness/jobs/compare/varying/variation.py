@@ -13,6 +13,7 @@ from harness.jobs.compare.findings import Finding, narrow_causes, plainness
 from harness.jobs.compare.observations import ROUNDS, Observations
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import Script, showing
+from harness.jobs.compare.varying.alone import prelude
 from harness.jobs.compare.varying.editing import edited
 from harness.jobs.compare.varying.programs import GUESSED, Program
 from harness.jobs.compare.varying.seeds import Seeds
@@ -35,6 +36,7 @@ _MAX_LOOKED_AT, _HOLDERS = 24, 4
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
 _ROUNDS_TO_ACCUSE = 5  # A result that follows addresses in memory may repeat three times by luck.
+_COMPLAINT = "try:\n    result = {call}\nexcept AssertionError as error:\n    result = str(error)"
 
 
 class Variation:
@@ -58,8 +60,10 @@ class Variation:
         self._settled: set[object] = set()
         self.inputs = 0
 
-    def run(self, pair: Pair) -> list[Finding]:
+    def run(self, pair: Pair, matches: Sequence[str]) -> list[Finding]:
+        """`matches` are texts that the changed regular expressions match."""
         comparison = self._comparison
+        self._stock.material.matches += matches
         examples = DEFAULT_EXAMPLES if (given := comparison.options.examples) is None else given
         if not (examples and self._seeds.usages and comparison.time_left() > 0):
             return []
@@ -127,7 +131,7 @@ class Variation:
             note_checked(self._comparison, run)
         for found in list(self._telling(run))[:1]:
             key = found.key.partition(" ")[0], program.test in self._noisy
-            how = key, found.nature, run.statements, new.trace.get("type")
+            how = key, found.nature, self._way(run), run.statements, new.trace.get("type")
             if how not in self._settled:
                 known = self._differing.setdefault(how, run)
                 self._differing[how] = min(known, run, key=lambda each: each.value.strangeness)
@@ -139,7 +143,9 @@ class Variation:
         is_valid = any(not isinstance(each, dict) or each.get(DELIBERATE) for each in results)
         kinds = [error_of(each) or each for each in results]
         agreeing = tuple(kinds.index(each) for each in kinds)
-        if not (is_valid and (run.statements or any(agreeing))):
+        is_useful = is_valid and bool(run.statements or any(agreeing))
+        self._stock.editor.learn(program.edits[-1:], is_useful)
+        if not is_useful:
             return Status.KNOWN
         if not program.edits:
             self._starts += [program] * (3 if usage.is_favoured else 1)
@@ -170,7 +176,12 @@ class Variation:
             yield found._replace(minor=True) if is_wrong_type else found
 
     def _way(self, run: Run) -> object:
-        return [_manner(found) for found in self._telling(run)][:1]
+        """Shrinking keeps it, or an example might turn into the change that was meant."""
+        ways = ((_manner(found), found.direction) for found in self._telling(run))
+        return next(ways, None), self._strays(run)
+
+    def _strays(self, run: Run) -> bool:
+        return bool(self._intended) and not self._intended.issuperset(run.sides[NEW].probes)
 
     def _shrunk(self) -> list[Program]:
         """All at once, since a round costs a start of the runner."""
@@ -228,7 +239,7 @@ class Variation:
             self._seeds.usages[program.test].file,
             test=program.test,
             tests_of=self.trials.tests_of,
-            strays=bool(self._intended) and not self._intended.issuperset(run.sides[NEW].probes),
+            strays=self._strays(run),
             strangeness=_BESIDE_A_CALL + program.strangeness,
             run=run,
             is_varied=True,
@@ -236,14 +247,18 @@ class Variation:
 
     def _write_up(self, findings: Sequence[Finding], pair: Pair) -> None:
         """One that shows the same as plain Python, with its file's imports, needs no test."""
-        codes = []
+        codes, tests = [], self._comparison.versions[self.trials.tests_of]
         for finding in findings:
             program, found = finding.run.value, finding.difference
             *statements, last = map(ast.unparse, parse(program.code))
-            imports = self._seeds.alone(program, self._stock.facts[program.test])
+            file, facts = self._seeds.usages[program.test].file, self._stock.facts[program.test]
             script = Script([], statements, last, [])
             finding.code = showing(script, found, finding.run.reading, plain=False)
-            codes.append(showing(script._replace(imports=[*imports]), found, finding.run.reading))
+            script = script._replace(imports=prelude(tests, file, program, facts))
+            if any(seen.trace.get("complained") for seen in finding.run.sides):
+                steps = [*statements, _COMPLAINT.format(call=last)]
+                script = script._replace(statements=steps, last="result")
+            codes.append(showing(script, found, finding.run.reading))
         workspaces = [self._comparison.workspace(side) for side in (OLD, NEW)]
         workspaces += self._comparison.workspaces_beside()
         results = [pair.plainly_once(each, codes * ROUNDS) for each in workspaces if codes]
@@ -268,10 +283,15 @@ def _shows_the_same(plain: Difference, found: Difference) -> bool:
 
 def without_repeats(varied: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
     """A program may wrap a known difference in any other value, and so make it look new."""
-    known = {(f.edits, _manner(f.difference), False) for f in others if f.code}
+
+    def way_of(finding: Finding) -> object:
+        found = finding.difference
+        return finding.edits, _manner(found), found.direction, finding.strays
+
+    known = {way_of(finding) for finding in others if finding.code}
     plainest: dict[object, Finding] = {}
     for f in sorted(varied, key=plainness):
-        if (way := (f.edits, _manner(f.difference), f.strays)) not in known:
+        if (way := way_of(f)) not in known:
             plainest.setdefault(way, f)
     return list(plainest.values())
 
