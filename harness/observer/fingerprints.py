@@ -10,7 +10,9 @@ import hashlib
 import marshal
 import types
 from contextlib import suppress
-from typing import Any, Callable
+from typing import Any, Callable, TypeVar
+
+Answer = TypeVar("Answer")
 
 SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
 OPAQUE = "?"  # Starts the fingerprint of a value that was not seen whole.
@@ -18,6 +20,7 @@ MAX_PARTS = 200_000
 # A response leads to its request, to the application, and so to everything. A value ends where the
 # way from it has crossed into the classes of another module this often.
 MAX_CROSSINGS = 3
+_MAX_CLASSES = 2000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
 _MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis", "typing"}
@@ -25,6 +28,21 @@ _MACHINERY |= {"pytest_benchmark", "pytest_codspeed"}  # Their fixtures hold onl
 _IDLE = (types.FrameType, types.TracebackType, types.CodeType, types.CoroutineType)
 
 
+def _for_each_class(work: Callable[[type], Answer]) -> Callable[[type], Answer]:
+    """A cache by identity, since hashing a class may run its metaclass's code."""
+    known: dict[int, tuple[type, Answer]] = {}
+
+    def answer(kind: type) -> Answer:
+        if (entry := known.get(id(kind))) is None:
+            if len(known) > _MAX_CLASSES:  # Each mock has one of its own.
+                known.clear()
+            entry = known[id(kind)] = kind, work(kind)
+        return entry[1]
+
+    return answer
+
+
+@_for_each_class
 def is_machinery(kind: type) -> bool:
     """Whether its objects serve the test runner or the interpreter, and are nobody's result."""
     return str(kind.__module__).partition(".")[0] in _MACHINERY or issubclass(kind, _IDLE)
@@ -100,20 +118,29 @@ def _code(code: types.CodeType) -> list[Any]:
     return [code.co_code, code.co_names, code.co_consts]
 
 
+@_for_each_class
+def _declarations(kind: type) -> list[tuple[Any, bool]]:
+    """Its methods for pickling that are safe to call, and whether each is written in Python."""
+    found = []
+    for name in ("__getnewargs_ex__", "__getnewargs__", "__reduce__", "__getstate__"):
+        method = getattr(kind, name, None)
+        in_python = type(method) is types.FunctionType
+        is_own = method is not getattr(object, name, None)
+        # Another in Python may do anything: a query set's runs its query.
+        if is_own and (not in_python or "newargs" in name):
+            found.append((method, in_python))
+    return [] if kind.__module__ == "itertools" else found  # Pickling those is deprecated.
+
+
 def _declared(value: Any, kind: type) -> list[Any] | None:
     """What it is made from, if it says so. That leaves out caches, and shows native state."""
     native = []
-    for name in ("__getnewargs_ex__", "__getnewargs__", "__reduce__", "__getstate__"):
-        method: Any = getattr(kind, name, None)
-        if method is getattr(object, name, None) or kind.__module__ == "itertools":
-            continue  # Pickling those is deprecated.
-        in_python = type(method) is types.FunctionType
+    for method, in_python in _declarations(kind):
         with suppress(Exception):
-            if in_python and "newargs" in name:
+            if in_python:
                 return [method(value), *_attributes(value, kind)]
-            if not in_python:  # One that is may do anything: a query set's runs its query.
-                native = [method(value)]
-                break
+            native = [method(value)]
+            break
     attributes = own_attributes(value)
     known = {id(kind), *map(id, attributes.values())}
     rest = [part for part in gc.get_referents(value) if id(part) not in known]

@@ -145,6 +145,8 @@ def plugin(manager: Any) -> Any:
                 yield f"the plugins, with {file}"
 
     def begin(item: Any) -> None:
+        if core := sys.modules.get("hypothesis.core"):  # Its option would import it in every run.
+            vars(core)["global_force_seed"] = 1
         # Hypothesis draws constants from the source, so the two versions get other inputs.
         drawn = hasattr(getattr(item, "function", None), "hypothesis")
         session.begin(ids.get(item, item.nodeid), observed=not drawn)
@@ -177,7 +179,7 @@ def plugin(manager: Any) -> Any:
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_configure(self, config: Any) -> None:
-            for name in ("hypothesis_seed", "randomly_seed", "random_order_seed"):
+            for name in ("randomly_seed", "random_order_seed"):
                 if hasattr(config.option, name):
                     setattr(config.option, name, 1 if name == "randomly_seed" else "1")
 

@@ -88,13 +88,10 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
 
 def for_changed_patterns(comparison: Comparison) -> list[str]:
     """Matches of each text that only one version has, if it reads as a regular expression."""
-    old, new = (
-        {n.value for n in nodes if isinstance(n, ast.Constant) and type(n.value) is str}
-        for nodes in (
-            (n for s in comparison.code.required if s.side == side for n in expressions_in(s.node))
-            for side in (OLD, NEW)
-        )
-    )
+    old, new = texts = set[str](), set[str]()
+    for statement in (each for each in comparison.code.required if each.node):
+        constants = (n.value for n in expressions_in(statement.node) if isinstance(n, ast.Constant))
+        texts[statement.side].update(each for each in constants if type(each) is str)
     patterns = [[text, 0] for text in sorted(old ^ new) if _PATTERN.search(text)][:MAX_PATTERNS]
     return drawn(comparison, "draw_matches", patterns=patterns) if patterns else []
 

@@ -249,7 +249,8 @@ class Witnesses:
         if first.reason in ACCUSING and first.reason not in reasons:
             first = first._replace(reason=DIFFERS)
         is_cut_short = plain and any(plain.errors) and first.kind == "side-effect"
-        if (found := next(repeats, None)) and plain and not is_cut_short:
+        cannot_be_printed = plain and all(plain.errors) and not all(first.errors)
+        if (found := next(repeats, None)) and plain and not (is_cut_short or cannot_be_printed):
             finding.code, error = code, f"raises {first.errors[0]}: " if plain.path else ""
             if first.reason in (REGRESSION, INCOMPLETE):  # The example must bear that out.
                 first = first._replace(reason=plain.reason if plain.reason in ACCUSING else DIFFERS)

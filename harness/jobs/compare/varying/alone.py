@@ -37,7 +37,7 @@ def prelude(tests: Version, file: str, program: Program, facts: Mapping[str, Any
         if literal := facts.get(name, {}).get("literal"):
             made[:0] = parse(f"{name} = {literal}")
         elif name == "self" and owners:
-            made[:0] = _instance(owners[0], own)
+            made[:0] = _instance(owners[0], own, [*made, *block])
         for module in (near, *shared) if name in free_in([*made, *block]) else ():
             if fixtures := [n for n in module if isinstance(n, FUNCTIONS) and n.name == name]:
                 steps, asked = giving(fixtures[-1]), [p.arg for p in fixtures[-1].args.args]
@@ -61,20 +61,22 @@ def _has(owner: ast.ClassDef, function: ast.FunctionDef) -> bool:
     return any(member.lineno == function.lineno for member in owner.body)
 
 
-def _instance(owner: ast.ClassDef, module: Sequence[ast.stmt]) -> list[ast.stmt]:
-    """Its class and those bases that the file defines, without their tests."""
+def _instance(
+    owner: ast.ClassDef, module: Sequence[ast.stmt], users: Sequence[ast.stmt]
+) -> list[ast.stmt]:
+    """Its class and those bases that the file defines, without the methods that nothing names."""
     classes = {node.name: node for node in module if isinstance(node, ast.ClassDef)}
-    family = [owner]
+    family = [copy.copy(owner)]
     for each in family:
-        family += [classes.pop(name) for name in map(ast.unparse, each.bases) if name in classes]
-    lean = [_without_tests(each) for each in reversed(family)]
-    members = {name for each in lean for member in each.body for name in bound_by(member)}
-    steps = [f"self.{name}()" for name in _SET_UP if name in members]
-    return [*lean, *parse("\n".join([f"self = {owner.name}()", *steps]))]
-
-
-def _without_tests(owner: ast.ClassDef) -> ast.stmt:
-    lean = copy.copy(owner)
-    kept = (n for n in owner.body if bound_by(n) and not getattr(n, "name", "").startswith("test"))
-    lean.body, lean.decorator_list = [*kept] or [ast.Pass()], []
-    return lean
+        bases = (name for name in map(ast.unparse, each.bases) if name in classes)
+        family += [copy.copy(classes.pop(name)) for name in bases]
+    members = [member for each in family for member in each.body if bound_by(member)]
+    names = {name for member in members for name in bound_by(member)}
+    steps = parse("\n".join(f"self.{name}()" for name in _SET_UP if name in names))
+    kept = [*steps, *users, *(member for member in members if not isinstance(member, FUNCTIONS))]
+    for node in kept:
+        named = {part.attr for part in ast.walk(node) if isinstance(part, ast.Attribute)}
+        kept += [member for member in members if member not in kept and bound_by(member) & named]
+    for each in family:
+        each.body, each.decorator_list = [n for n in each.body if n in kept] or [ast.Pass()], []
+    return [*reversed(family), *parse(f"self = {owner.name}()"), *steps]

@@ -52,6 +52,8 @@ class Stock:
             {(s.file, n) for s in every if s.side == at for n in _top(s)} for at in (OLD, NEW)
         )
         public = {(file, name) for file, name in old & new if is_public(modules.get(file, "_"))}
+        # To give a changed constant to anything would only show that it has changed.
+        public -= {(s.file, name) for s in code.statements if not s.scope for name in s.binds}
         self.words = {word for s in code.statements for word in (*s.mentions, *s.scope.split("."))}
         self.words |= {name for name, distance in code.distances.items() if distance < 2}
         for statement in (s for s in every if s.scope and (s.file, s.scope) in scopes):

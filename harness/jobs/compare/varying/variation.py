@@ -31,7 +31,7 @@ from harness.values.reviews import ACCUSING, DIFFERS, INCOMPLETE
 GENERATIONS, PROGRAMS_PER_EXAMPLE = 3, 1.6  # Each generation is one start of the test runner.
 _GENERATION_SECONDS = 7
 _CONTESTED = 4  # The weight of a way on which the versions disagree.
-_SHRINKING_ROUNDS, _MAX_SHRUNK, _MAX_SIMPLER = 3, 8, 40
+_SHRINKING_ROUNDS, _MAX_SHRUNK, _MAX_SIMPLER = 3, 16, 30
 _MAX_LOOKED_AT, _HOLDERS = 24, 4
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
