@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import harness
 from harness.jobs.compare.varying import editing, edits, programs
 from harness.jobs.compare.varying.simplifying import simpler
 from harness.jobs.compare.varying.stock import Stock
@@ -96,6 +97,27 @@ class Totals(Base):
         False,
     )
     assert "4 != " in change.before
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [{"conftest.py": "import absent_plugin"}, {"pytest.ini": "[pytest]\naddopts = --absent"}],
+)
+def test_tests_still_give_examples_where_pytest_does_not_start(project, broken):
+    test = f"{STORE}\ndef test_total():\n    assert Cart(Store()).total([1, 2]) == 3.75\n"
+    project.commit(broken)
+    found = varied(project, test)
+    assert "rounded=True" in found.changes[0].code
+    assert "the tests did not run" in found.unchecked[0].why
+
+
+def test_no_test_runs_without_its_conftest_where_a_guard_is_off(project):
+    project.commit(
+        {"conftest.py": "import absent_plugin", "shop.py": CART, "test_a.py": WITH_FIXTURE}
+    )
+    project.edit(*FLOORED)
+    found = harness.compare("HEAD", options=harness.Options(examples=0, allow_network=True))
+    assert (found.verdict, found.tests.passed) == ("inconclusive", 0)
 
 
 def test_what_only_the_old_pattern_matches(project):

@@ -39,6 +39,7 @@ from harness.values.changes import TestCounts
 _BASE_SHARE = 0.35  # Of --budget. The same tests must then run on the new version.
 _TRACED_ALIKE = 10  # Of findings that ran the same edits. The others get the causes of these.
 _MAX_EDITS_UNDONE = 8  # Each costs a run of those tests.
+_WITHOUT_SETTINGS = "pytest did not start, so the tests ran without conftest.py and its options"
 
 
 class Suites:
@@ -91,17 +92,24 @@ class Suites:
         how: dict[str, Any] = {}
         if math.isfinite(comparison.budget):
             how = {"nearest": nearest_tests(comparison.code, workspace.tests), "share": _BASE_SHARE}
-        base = self.base = run_cached(comparison, workspace, f"testing {label}", **how)
+        base = first = run_cached(comparison, workspace, f"testing {label}", **how)
+        # A conftest.py may be what keeps tests from real files and servers, so guards must be on.
+        is_stuck = base.problem not in ("", OUT_OF_TIME) and not base.files
+        if is_stuck and not comparison.test_command and all(workspace.sandbox.guards().values()):
+            comparison.is_bare = True
+            base = run_cached(comparison, workspace, f"testing {label}", **how)
+            comparison.notes += [_WITHOUT_SETTINGS] if base.records else []
+        self.base = base
         comparison.test_ids[workspace.tests] = base.files
         if failed := base.having(FAILED):
             again = alone(failed, base)
             failed -= run_cached(comparison, workspace, f"testing {label}", **again).having(PASSED)
         comparison.learn_patience([record.seconds for record in base.records.values()])
         comparison.failures |= {base.records[test].cause for test in failed}
-        comparison.failures |= {base.problem, *base.unloaded.values()}
+        comparison.failures |= {first.problem, *base.unloaded.values()}
         had_tests = workspace.tests.test_files or not comparison.versions[NEW].test_files
-        if base.problem not in ("", OUT_OF_TIME) and had_tests:
-            comparison.gaps.append(f"the tests did not run in {label}: {base.problem}")
+        if first.problem not in ("", OUT_OF_TIME) and had_tests:
+            comparison.gaps.append(f"the tests did not run in {label}: {first.problem}")
         passing = (base.having(PASSED) | base.having(FAILED)) - failed
         self.outcomes = {t: PASSED if t in passing else r.outcome for t, r in base.records.items()}
         return passing
