@@ -10,17 +10,24 @@ from harness.execution.sandbox import Conditions, Environment, Sandbox
 from harness.execution.worker import Worker
 from harness.loading.text import MAX_FILE_BYTES
 from harness.values.errors import HarnessError
-from harness.values.model import Engine, Program
+from harness.values.model import Engine, Limits, Program
 
 
 class EngineHooks(Worker):
     """Calls the methods of `child.hooks.Hooks`. A failure there is never a candidate's."""
 
-    def __init__(self, sandbox: Sandbox, engine: Engine, *, own_python: bool = False) -> None:
+    def __init__(
+        self,
+        sandbox: Sandbox,
+        engine: Engine,
+        *,
+        own_python: bool = False,
+        limits: Limits = HOOK_LIMITS,
+    ) -> None:
         subject = sandbox.part_of(engine, Program(engine.name))
         if own_python:
             subject = replace(subject, environment=Environment(sys.executable))
-        super().__init__(sandbox, subject, hooks_order(sandbox, subject, engine))
+        super().__init__(sandbox, subject, hooks_order(sandbox, subject, engine, limits))
         self._name, self._engine, self._sandbox = engine.name, engine, sandbox
         self._running_tools: dict[Program, Worker] = {}
 

@@ -69,10 +69,10 @@ def project_order(sandbox: Sandbox, subject: Subject, limits: Limits, **job: Any
     return order | job | {"read": read, "listed": listed}
 
 
-def hooks_order(sandbox: Sandbox, subject: Subject, engine: Engine) -> Order:
+def hooks_order(sandbox: Sandbox, subject: Subject, engine: Engine, limits: Limits) -> Order:
     """To serve an engine's own code: its domain, invariants, strategy, scripts and verifier."""
     described = {"folder": str(engine.folder), "manifest": engine.manifest}
-    order = _common(sandbox, subject, engine.calling, HOOK_LIMITS)
+    order = _common(sandbox, subject, engine.calling, limits)
     return order | {
         "kind": "engine",
         "engine": described | {"input_schema": engine.guessed_schema or engine.input_schema},

@@ -3,11 +3,13 @@
 import ast
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness.jobs.compare import seeds
 from harness.jobs.compare.varying import editing, edits, programs
 from harness.jobs.compare.varying.simplifying import simpler
 from harness.jobs.compare.varying.stock import Stock
@@ -136,6 +138,14 @@ def test_what_only_the_old_pattern_matches(project):
     assert "<lb=" in change.code
 
 
+def test_a_pattern_too_costly_to_draw_from_ends_nothing(project, monkeypatch):
+    monkeypatch.setattr(seeds, "_DRAWING", replace(seeds._DRAWING, cpu_seconds=0.01))
+    source = "import re\ndef count(text):\n    return len(re.findall(r'\\d+', text))"
+    found = project.change(source, "d+", "w+", test="import shop\ndef test(): shop.count('a')")
+    assert found.verdict == "changed"
+    assert "no inputs could be drawn for the code's patterns" in found.notes
+
+
 def test_a_new_loose_script_is_not_run_in_one_version_alone(project):
     project.commit({"shop.py": "RATE = 2\ndef total(n):\n    return n * RATE\n"})
     project.write({"shop.py": "RATE = 2\ndef total(n):\n    return RATE * n\n"})
@@ -230,17 +240,18 @@ FACTS = {
     "table": {"type": "pandas.DataFrame", "columns": ["x"]},
     "point": {"type": "shop.Point", "members": ["moved", "length"]},
 }
-OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8)\nfar.moved(2)\nfar * 0.5"
+OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8, font_size=70)\nfar.moved(2)\nfar * 0.5"
 
 
 @pytest.mark.parametrize(
     ("edit", "code", "wanted"),
     [
         (edits.option, "f(1)", "f(1, key=len)"),
+        (edits.option, "f(1)", "f(1, size=70)"),
         (edits.argument, "g([1])", "g([1], 8)"),
         (edits.sibling, "point * 2", "2 * point"),
         (edits.sibling, "point.length()", "point.moved(2)"),
-        (edits.sibling, "f(1)", "g(1, 8)"),
+        (edits.sibling, "f(1)", "g(1, 8, font_size=70)"),
         (edits.borrowed, "f(1)", "far = Point(9)\nf(far)"),
         (edits.neighbour, "g(a, b)", "g(a, a)"),
         (edits.nested, "f((1,))", "f(((1,),))"),

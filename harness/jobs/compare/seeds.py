@@ -16,10 +16,11 @@ from harness.repos.statements import NEW, OLD, expressions_in
 from harness.search.sources import evenly
 from harness.values.call import Step
 from harness.values.canonical import compact
-from harness.values.errors import InputError
-from harness.values.model import Engine
+from harness.values.errors import HarnessError, InputError
+from harness.values.model import Engine, Limits
 
 _MAX_RECORDED, _MAX_HINTS, MAX_PATTERNS = 2000, 12, 6
+_DRAWING = Limits(cpu_seconds=10, result_bytes=1 << 24, load_seconds=60)
 _PATTERN = re.compile(r"\\[bdsw]|\(\?|\[\^|[].)][*+?]", re.IGNORECASE)
 
 
@@ -83,7 +84,7 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
     every = {compact(p["hint"]): p["hint"] for e in parts for p in e.get("parameters") or ()}
     hints = dict([(key, hint) for key, hint in every.items() if hint][:_MAX_HINTS])
     values = drawn(comparison, "draw_values", hints=list(hints.values())) if hints else []
-    return dict(zip(hints, values, strict=True))
+    return dict(zip(hints, values, strict=False))
 
 
 def for_changed_patterns(comparison: Comparison) -> list[str]:
@@ -100,5 +101,9 @@ def drawn(comparison: Comparison, method: str, **what: Any) -> Any:
     """Hypothesis draws in a child of the harness's own Python."""
     workspace = comparison.workspace(OLD)
     engine = Engine("the inputs", workspace.metadata, {})
-    with EngineHooks(workspace.sandbox, engine, own_python=True) as hooks:
-        return hooks.ask(method, **what, seed=comparison.options.seed, count=15)
+    with EngineHooks(workspace.sandbox, engine, own_python=True, limits=_DRAWING) as hooks:
+        try:
+            return hooks.ask(method, **what, seed=comparison.options.seed, count=15)
+        except HarnessError:  # Some patterns take minutes. The other sources of inputs remain.
+            comparison.notes.append(f"no inputs could be drawn for the code's {' '.join(what)}")
+            return []

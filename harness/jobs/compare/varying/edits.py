@@ -117,6 +117,9 @@ def option(at: Place) -> str | None:
         return call_with(call, **{name: m.pick(("True", "False", str(default == "False")))})
     if known and m.chance(0.7):
         return call_with(call, **{name: at.use(known)})
+    if (similar := stock.named_like(name)) and m.chance(0.7):
+        at.doubt = RETYPED
+        return call_with(call, **{name: at.use(similar)})
     if default not in (None, "None"):
         return call_with(call, **{name: literal(m.vary(slot, encoded(default or "")))})
     at.doubt = GUESSED

@@ -103,6 +103,13 @@ class Stock:
     def alike(self, slot: Slot) -> list[Piece]:
         return list(self._pieces.get(slot, {}).values())
 
+    def named_like(self, keyword: str) -> list[Piece]:
+        """What any callee gets for a keyword that ends in the same word."""
+        word = keyword.rpartition("_")[2]
+        slots = ((callee, name) for callee, names in self.keywords.items() for name in names)
+        similar = sorted(slot for slot in slots if slot[1].rpartition("_")[2] == word)
+        return [piece for slot in similar for piece in self.alike(slot)]
+
     def learn(self, test: str, facts: Mapping[str, Any]) -> None:
         """They are a child's word, so they only ever steer."""
         for label, fact in facts.items():
