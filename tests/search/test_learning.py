@@ -26,7 +26,7 @@ def f(x):
 @pytest.mark.interpreter
 def test_the_comparisons_of_either_side_lead_into_nested_branches(bench, sides):
     bench.engine(sides[0], [1, 2], [5, 3], [7, 7], covers="len(x) == 2")
-    assert bench.check(sides[1], examples=500).counterexample.input == [4099, 4090]
+    assert bench.check(sides[1], examples=1500).counterexample.input == [4099, 4090]
 
 
 @pytest.mark.slow

@@ -283,15 +283,10 @@ def _shows_the_same(plain: Difference, found: Difference) -> bool:
 
 def without_repeats(varied: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
     """A program may wrap a known difference in any other value, and so make it look new."""
-
-    def way_of(finding: Finding) -> object:
-        found = finding.difference
-        return finding.edits, _manner(found), found.direction, finding.strays
-
-    known = {way_of(finding) for finding in others if finding.code}
+    known = {(f.edits, _manner(f.difference), False) for f in others if f.code}
     plainest: dict[object, Finding] = {}
     for f in sorted(varied, key=plainness):
-        if (way := way_of(f)) not in known:
+        if (way := (f.edits, _manner(f.difference), f.strays)) not in known:
             plainest.setdefault(way, f)
     return list(plainest.values())
 
