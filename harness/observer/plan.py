@@ -6,6 +6,7 @@ import zlib
 from typing import Any, Mapping, NamedTuple, Sequence
 
 PLAN_VARIABLE, TEST_VARIABLE = "HARNESS_PLAN", "HARNESS_TEST"
+NEXT_PLAN = ".next"  # After `Plan.out`, it names the file that a waiting runner looks for.
 # How much is observed. With USE, it is only which functions each test enters.
 OUTCOMES, USE, FINGERPRINTS, SNAPSHOTS = "outcomes", "use", "fingerprints", "snapshots"
 EXPECTED_FAILURE = "it is expected to fail"  # The cause of such a test, which counts as skipped.
@@ -46,6 +47,7 @@ class Plan(NamedTuple):
     # By test and then by name: programs to run in its place, for at most so many seconds in all.
     variants: Mapping[str, Mapping[str, str]] = {}
     seconds: float = 0.0
+    stays: bool = False  # Then wait for another plan, in which only the programs may be others.
 
 
 class Event(NamedTuple):

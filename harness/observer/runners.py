@@ -17,7 +17,7 @@ from functools import lru_cache
 from typing import Any, Callable, Iterable, Iterator
 
 from .observing import Observer
-from .plan import EXPECTED_FAILURE, OUTCOMES, PLAN_VARIABLE, TEST_VARIABLE, Plan, Record
+from .plan import EXPECTED_FAILURE, NEXT_PLAN, OUTCOMES, PLAN_VARIABLE, TEST_VARIABLE, Plan, Record
 from .variants import Variants
 
 _MAX_CAUSE = 2000
@@ -28,11 +28,15 @@ session: Session
 def start() -> None:
     """Called as each interpreter of the run starts."""
     global session
-    with open(os.environ[PLAN_VARIABLE], encoding="utf-8") as file:
-        session = Session(Observer(Plan(**json.load(file))))
+    session = Session(Observer(_read_plan(os.environ[PLAN_VARIABLE])))
     if session.plan.unittest and not session.parent:
         watch_unittest()
         session.guard()
+
+
+def _read_plan(path: str) -> Plan:
+    with open(path, encoding="utf-8") as file:
+        return Plan(**json.load(file))
 
 
 class Session:
@@ -75,6 +79,18 @@ class Session:
         self.write(process=self.parent or "", roots=roots, settings=settings, probes=hits)
         if not self.parent:  # All is reported, and collecting the project's objects takes long.
             gc.freeze()
+
+    def plans(self) -> Iterator[Plan]:
+        """A start may take longer than hundreds of variants, so a runner can stay for more."""
+        plan, path = self.plan, self.plan.out + NEXT_PLAN
+        yield plan
+        while plan.stays:
+            self.write(waiting=True)
+            while not os.path.exists(path):
+                _sleep(0.02)
+            self.variants.take(plan := _read_plan(path))
+            os.remove(path)
+            yield plan
 
     def wants(self, test: str, file: str) -> bool:
         return test not in self._skip and (
@@ -119,7 +135,7 @@ class Session:
 
 
 # Bound now, because a test may replace them in their modules.
-_dumps, _clock = json.JSONEncoder().encode, time.perf_counter
+_dumps, _clock, _sleep = json.JSONEncoder().encode, time.perf_counter, time.sleep
 
 
 def plugin(manager: Any) -> Any:
@@ -151,18 +167,29 @@ def plugin(manager: Any) -> Any:
         drawn = hasattr(getattr(item, "function", None), "hypothesis")
         session.begin(ids.get(item, item.nodeid), observed=not drawn)
 
+    def run_programs(item: Any, following: Any) -> None:
+        def run(before: Any) -> None:
+            begin(item)
+            item._report_sections.clear()
+            runtestprotocol(item, log=False, nextitem=before)
+            session.finish(file_of(item))
+
+        for _ in session.variants.turns(ids[item]):
+            run(item.parent)  # So that wider fixtures stay.
+        run(following)  # With no program, to end what the next test does not share.
+
     class Repeating:
         @pytest.hookimpl(tryfirst=True)
-        def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool:
-            def run(before: Any) -> None:
-                begin(item)
-                item._report_sections.clear()
-                runtestprotocol(item, log=False, nextitem=before)
-                session.finish(file_of(item))
+        def pytest_runtestloop(self) -> bool:
+            for plan in session.plans():
+                items = [item for item in ids if ids[item] in plan.variants]
+                for item, following in zip(items, [*items[1:], None]):
+                    item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            return True
 
-            for _ in session.variants.turns(ids.get(item, item.nodeid)):
-                run(item.parent)  # So that wider fixtures stay.
-            run(nextitem)  # With no program, to end what the next test does not share.
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool:
+            run_programs(item, nextitem or item.session)
             return True
 
     session.guard(own_plugins)

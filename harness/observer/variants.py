@@ -15,7 +15,7 @@ from typing import Any, Iterator
 
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
-from .plan import SNAPSHOTS
+from .plan import SNAPSHOTS, Plan
 from .snapshots import (
     DELIBERATE,
     IT,
@@ -42,14 +42,17 @@ class Variants:
     """The runner repeats a test for each of its `turns`, so that each has fresh fixtures."""
 
     def __init__(self, observer: Observer) -> None:
-        self._observer, self._plan = observer, observer.plan
-        self._waiting = sum(map(len, self._plan.variants.values()))
-        self._deadline: float | None = None
-        self._code = ""
-        self._slowest: float | None = None
+        self._observer = observer
+        self.take(observer.plan)
+        self._code = self._test = ""
+        self._slowest: dict[str, float] = {}  # By test.
         self._described: set[object] = set()
         self.current: str | None = None
         vars(builtins).update({VARY: self._in_place, NOTE: self._note})
+
+    def take(self, plan: Plan) -> None:
+        self._plan, self._waiting = plan, sum(map(len, plan.variants.values()))
+        self._deadline: float | None = None
 
     def turns(self, test: str) -> Iterator[str]:
         """For as long as this test's share of the time lasts."""
@@ -57,10 +60,11 @@ class Variants:
         self._deadline = self._deadline or now + self._plan.seconds
         own = self._plan.variants.get(test, {})
         until = now + (self._deadline - now) * len(own) / max(1, self._waiting)
-        self._waiting, self._slowest = self._waiting - len(own), None
+        self._waiting, self._test = self._waiting - len(own), test
         self._described = {each for each in self._described if isinstance(each, type)}
+        least = 1 if test in self._slowest else 2  # The first may have to warm up the project.
         for count, (name, code) in enumerate(own.items()):
-            if count > 1 and _clock() > until:  # The first may have had to warm up the project.
+            if count >= least and _clock() > until:
                 break
             if name not in skipped:
                 self.current, self._code = name, code
@@ -75,12 +79,12 @@ class Variants:
         code, self._code = self._code, ""
         if code and observer.is_active():
             observer.effects.clear()
-            started, slowest = _clock(), self._slowest
+            started, slowest = _clock(), self._slowest.get(self._test)
             seconds = _FIRST_SECONDS if slowest is None else _LEAST_SECONDS + _SLOWER * slowest
             looking = MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
             with suppress(_TooLong), _within(min(seconds, _FIRST_SECONDS) + looking):
                 self._run(code, {**frame.f_globals, **frame.f_locals})
-                self._slowest = max(slowest or 0, _clock() - started)
+                self._slowest[self._test] = max(slowest or 0, _clock() - started)
         return True
 
     def _run(self, code: str, names: dict[str, Any]) -> None:

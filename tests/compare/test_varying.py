@@ -141,7 +141,8 @@ def test_what_only_the_old_pattern_matches(project):
 def test_a_pattern_too_costly_to_draw_from_ends_nothing(project, monkeypatch):
     monkeypatch.setattr(seeds, "_DRAWING", replace(seeds._DRAWING, cpu_seconds=0.01))
     source = "import re\ndef count(text):\n    return len(re.findall(r'\\d+', text))"
-    found = project.change(source, "d+", "w+", test="import shop\ndef test(): shop.count('a')")
+    test = "import shop\ndef test(): shop.count('a')"
+    found = project.change(source, "d+", "w+", test=test, examples=1)
     assert found.verdict == "changed"
     assert "no inputs could be drawn for the code's patterns" in found.notes
 

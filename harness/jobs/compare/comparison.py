@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -17,6 +17,7 @@ from harness.repos import trees
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD, Statement
 
+Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
@@ -96,15 +97,20 @@ class Comparison(Testing):
         return made
 
     def both(self, work: Callable[[int], Value]) -> tuple[Value, Value]:
-        """For the old side and the new, at once."""
-        with ThreadPoolExecutor(1) as pool:
-            old = pool.submit(work, OLD)
+        """For the old side and the new."""
+        old, new = self.at_once(work, (OLD, NEW))
+        return old, new
+
+    def at_once(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+        with ThreadPoolExecutor(len(items) or 1) as pool:
+            futures = [pool.submit(work, item) for item in items]
             try:
-                new = work(NEW)
-                return old.result(), new
-            except BaseException:  # Or the pool would wait for the other side's children.
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:  # Or the pool would wait for the others' children.
                 self.interrupt()
                 raise
+        return [future.result() for future in futures]
 
     def lacking(self) -> list[str]:
         """Why runs may have failed alike in both versions."""

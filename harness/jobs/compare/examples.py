@@ -126,8 +126,7 @@ class Examples:
         exploration.start_from([*own, *seeds.spread(self._wanted(edited, old))], favoured=True)
         exploration.start_from([*replays, *seeds.spread(self._wanted(usual, old))])
         exploration.invent(self._to_invent(exploration, edits))
-        if patterns := exploration.patterns[: seeds.MAX_PATTERNS]:
-            material.matches += seeds.drawn(comparison, "draw_matches", patterns=patterns)
+        material.matches += seeds.matches(comparison, exploration.patterns)
         exploration.search()
         exploration.finish_what_was_cut()
         witnesses.take(interface.constants(pair, self.modules))

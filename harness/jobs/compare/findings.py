@@ -28,7 +28,7 @@ class Finding:
     test: str | None = None
     tests_of: int = OLD  # The version that the test comes from.
     asserted: bool = False  # A test fails on the old code over this, and passes on the new.
-    lines: frozenset[tuple[str, int]] = frozenset()  # All that the example ran of changed files.
+    lines: frozenset[object] = frozenset()  # See `Run.lines`.
     strangeness: float = 0.0
     count: int = 1
     run: Any = field(default=None, repr=False)  # The `Run` of an example.
@@ -84,7 +84,7 @@ def narrow_causes(
 
 def grouped(findings: Sequence[Finding]) -> list[Group]:
     """By cause and nature. What tests assert stands apart from what only resembles it."""
-    asserted_lines: defaultdict[object, set[tuple[str, int]]] = defaultdict(set)
+    asserted_lines: defaultdict[object, set[object]] = defaultdict(set)
     for finding in findings:
         if finding.asserted:
             for direction in {finding.difference.direction, 0}:

@@ -95,10 +95,14 @@ class Run:
         return max((seen.reading for seen in self.sides), key=len)
 
     @property
-    def lines(self) -> frozenset[tuple[str, int]]:
-        """All that the new version ran of its changed files."""
-        files = self.news[0].trace.get("lines", ())
-        return frozenset((file, line) for file, lines in files for line in lines)
+    def lines(self) -> frozenset[tuple[int, str, int]]:
+        """All that each version ran of its changed files. Only the old shows what was removed."""
+        traces = enumerate(seen.trace.get("lines", ()) for seen in self.sides)
+        return frozenset((at, file, n) for at, files in traces for file, ran in files for n in ran)
+
+    @property
+    def probes(self) -> set[tuple[int, str]]:
+        return {(side, probe) for side, seen in enumerate(self.sides) for probe in seen.probes}
 
     def joined(self, again: "Run") -> "Run":
         others = tuple(a + b for a, b in zip_longest(self.others, again.others, fillvalue=()))

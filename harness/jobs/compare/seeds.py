@@ -19,7 +19,7 @@ from harness.values.canonical import compact
 from harness.values.errors import HarnessError, InputError
 from harness.values.model import Engine, Limits
 
-_MAX_RECORDED, _MAX_HINTS, MAX_PATTERNS = 2000, 12, 6
+_MAX_RECORDED, _MAX_HINTS, _MAX_PATTERNS = 2000, 12, 6
 _DRAWING = Limits(cpu_seconds=10, result_bytes=1 << 24, load_seconds=60)
 _PATTERN = re.compile(r"\\[bdsw]|\(\?|\[\^|[].)][*+?]", re.IGNORECASE)
 
@@ -83,7 +83,7 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
     parts = (part for entry in entries for part in (entry, *entry.get("members", {}).values()))
     every = {compact(p["hint"]): p["hint"] for e in parts for p in e.get("parameters") or ()}
     hints = dict([(key, hint) for key, hint in every.items() if hint][:_MAX_HINTS])
-    values = drawn(comparison, "draw_values", hints=list(hints.values())) if hints else []
+    values = _drawn(comparison, "draw_values", hints=list(hints.values())) if hints else []
     return dict(zip(hints, values, strict=False))
 
 
@@ -93,11 +93,17 @@ def for_changed_patterns(comparison: Comparison) -> list[str]:
     for statement in (each for each in comparison.code.required if each.node):
         constants = (n.value for n in expressions_in(statement.node) if isinstance(n, ast.Constant))
         texts[statement.side].update(each for each in constants if type(each) is str)
-    patterns = [[text, 0] for text in sorted(old ^ new) if _PATTERN.search(text)][:MAX_PATTERNS]
-    return drawn(comparison, "draw_matches", patterns=patterns) if patterns else []
+    return matches(comparison, [[text, 0] for text in sorted(old ^ new) if _PATTERN.search(text)])
 
 
-def drawn(comparison: Comparison, method: str, **what: Any) -> Any:
+def matches(comparison: Comparison, patterns: Sequence[Any]) -> list[str]:
+    """Texts for a search to use. A pattern comes with its flags."""
+    if not patterns or comparison.options.examples == 0:
+        return []
+    return list(_drawn(comparison, "draw_matches", patterns=patterns[:_MAX_PATTERNS]))
+
+
+def _drawn(comparison: Comparison, method: str, **what: Any) -> Any:
     """Hypothesis draws in a child of the harness's own Python."""
     workspace = comparison.workspace(OLD)
     engine = Engine("the inputs", workspace.metadata, {})

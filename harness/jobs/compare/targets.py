@@ -42,13 +42,14 @@ def to_load(
         if not any(f"{module}.".startswith(f"{name}.") for module in every):
             raise InputError(f"{name}: neither version has such a module")
     files = (f for f in code.differing if f not in code.inert and not trees.is_dependency_list(f))
-    changed = {modules[f] for f in files if f in modules and not _is_new_script(comparison, f)}
+    modules = {f: module for f, module in modules.items() if not _is_new_script(comparison, f)}
+    changed = {modules[file] for file in files if file in modules}
     packages = {module.partition(".")[0] for module in changed}
     near = {modules[file] for file in code.naming if file in modules}
     near = {m for m in near if m.partition(".")[0] in packages or code.unprobed}
     if comparison.is_unprobed:
         within = tuple(f"{name}." for name in named)
-        public = (module for module in every if "._" not in f".{module}" and module != "setup")
+        public = (m for m in modules.values() if "._" not in f".{m}" and m != "setup")
         near |= {module for module in public if not named or f"{module}.".startswith(within)}
     return sorted(changed | near | (every & {*named, *called}))
 

@@ -180,7 +180,7 @@ class Witnesses:
         was_odd, best = is_odd(first.input, self.shapes), [first]
         asserted = [f for g in groups if g.tested for f in g.findings if f.asserted]
         alike = (f.lines for f in asserted if (f.difference.nature, f.difference.direction) == way)
-        tested_lines = frozenset[tuple[str, int]]().union(*alike)
+        tested_lines = frozenset[object]().union(*alike)
         budget = Budget(_TRIES, _BATCH, _WORK)
 
         def still_differs(values: Sequence[Any]) -> Iterator[Any]:

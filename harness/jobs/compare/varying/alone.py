@@ -4,6 +4,7 @@ import ast
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -49,12 +50,17 @@ def prelude(tests: Version, file: str, program: Program, facts: Mapping[str, Any
     return list(dict.fromkeys(map(ast.unparse, [*stars, *above, *made])))
 
 
+@lru_cache(16)
+def module_of(tests: Version, file: str) -> list[ast.stmt]:
+    return top_level(parse(tests.source(file)))
+
+
 def _modules(tests: Version, file: str) -> Iterator[list[ast.stmt]]:
     """A test's file, and then those that may hold its fixtures, the nearest first."""
-    yield top_level(parse(tests.source(file)))
+    yield module_of(tests, file)
     for folder in PurePosixPath(file).parents:
         with suppress(*UNPARSABLE):
-            yield top_level(parse(tests.source(str(folder / "conftest.py"))))
+            yield module_of(tests, str(folder / "conftest.py"))
 
 
 def _has(owner: ast.ClassDef, function: ast.FunctionDef) -> bool:

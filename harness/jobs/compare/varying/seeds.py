@@ -5,12 +5,13 @@ import doctest
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from functools import partial
 from itertools import zip_longest
 
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.observations import Usage, site_of
 from harness.jobs.compare.outcomes import definitions, name_of
+from harness.jobs.compare.varying.alone import module_of
 from harness.jobs.compare.varying.editing import tidied
 from harness.jobs.compare.varying.programs import (
     Look,
@@ -39,7 +40,7 @@ _LONGEST, _SHORT = 6000, 20  # The characters of a program, and the lines of a c
 class Seeds:
     def __init__(self, comparison: Comparison, usages: Mapping[str, Usage], tests: Version) -> None:
         self._comparison, self._tests = comparison, tests
-        self._parsed = cache(self._parse)
+        self._parsed = partial(module_of, tests)
         self.usages = self._chosen(usages)
 
     def _chosen(self, usages: Mapping[str, Usage]) -> dict[str, Usage]:
@@ -61,9 +62,6 @@ class Seeds:
                 chosen[test] = usage
                 files.add(usage.file)
         return chosen
-
-    def _parse(self, file: str) -> list[ast.stmt]:
-        return top_level(parse(self._tests.source(file)))
 
     def known_to(self, test: str) -> set[str]:
         """The names of its file and its fixtures."""

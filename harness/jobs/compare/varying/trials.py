@@ -3,7 +3,6 @@
 import ast
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from harness.jobs.compare.differences import RESULT
 from harness.jobs.compare.findings import Finding
 from harness.jobs.compare.observations import gives_after
 from harness.jobs.compare.pair import Run, Seen
-from harness.jobs.compare.suites import SuiteRun, run_suite
+from harness.jobs.compare.suites import Launch, SuiteRun, run_suite
 from harness.jobs.compare.varying.editing import places_in
 from harness.jobs.compare.varying.programs import Program
 from harness.jobs.compare.workspaces import Workspace
@@ -33,6 +32,8 @@ class Trials:
 
     def __init__(self, comparison: Comparison, files: Mapping[str, str], tests_of: int) -> None:
         self._comparison, self._files, self.tests_of = comparison, files, tests_of
+        self._waiting: dict[Workspace, Launch] = {}
+        self.problems: set[str] = set()  # Why a runner ran no program.
         code = comparison.code
         scopes = {(s.file, s.scope) for s in code.statements if s.in_function}
         # All statements of a changed function, so that both sides of a condition count as new.
@@ -45,14 +46,18 @@ class Trials:
 
     def brief(self, programs: Sequence[Program], seconds: float) -> list[Run]:
         """Only those come back that both versions had time for."""
-        return self._runs(programs, FINGERPRINTS, seconds, 0)
+        how = {"waiting": self._waiting, "only": list(self._files), "seconds": seconds}
+        return self._runs(programs, FINGERPRINTS, **how)
+
+    def rest(self) -> None:
+        """Ends the runners that `brief` has left waiting."""
+        self._comparison.at_once(Launch.dismiss, list(self._waiting.values()))
+        self._waiting.clear()
 
     def whole(self, programs: Sequence[Program], hash_seed: int) -> list[Run]:
-        return self._runs(programs, SNAPSHOTS, _LOOKING_SECONDS, hash_seed)
+        return self._runs(programs, SNAPSHOTS, seconds=_LOOKING_SECONDS, hash_seed=hash_seed)
 
-    def _runs(
-        self, programs: Sequence[Program], detail: str, seconds: float, seed: int
-    ) -> list[Run]:
+    def _runs(self, programs: Sequence[Program], detail: str, **how: Any) -> list[Run]:
         comparison = self._comparison
         if not programs:
             return []
@@ -64,15 +69,11 @@ class Trials:
             probes = sorted(
                 {*workspaces[at].plan.probes, *(p for side, p in self._near if side == at)}
             )
-            how = {"detail": detail, "seconds": seconds, "hash_seed": seed, "probes": probes}
-            return self._run(workspaces[at], variants, **how)
+            return self._run(workspaces[at], variants, detail=detail, probes=probes, **how)
 
-        with ThreadPoolExecutor(len(workspaces)) as pool:
-            try:
-                suites = list(pool.map(run_in, range(len(workspaces))))
-            except BaseException:  # Or the pool would wait for the other versions' children.
-                comparison.interrupt()
-                raise
+        suites = comparison.at_once(run_in, range(len(workspaces)))
+        for run in (run for run in suites if not run.records):
+            self.problems.add(run.problem or next(iter(run.unloaded.values()), "none was found"))
         runs = []
         for program in programs:
             old, new, *others = (_seen(run.records.get(program.name), detail) for run in suites)
@@ -88,12 +89,12 @@ class Trials:
         """Programs that did not run are no gap in the tests."""
         comparison = self._comparison
         testing = replace(comparison, gaps=[], progress=lambda *_: None)
-        files = {self._files[test] for test in variants}
+        how = {"only": list(variants), "variants": variants} | how
+        files = {self._files[test] for test in how["only"]}
         every = {*comparison.test_ids[workspace.tests].values(), *comparison.ignored}
-        if not comparison.test_command:
-            testing.test_paths = sorted(files)
         testing.started, testing.budget = time.monotonic(), 2 * how["seconds"] + _PATIENCE
-        how |= {"only": list(variants), "ignored": sorted(every - files), "variants": variants}
+        # To name the files might make pytest choose other settings, and give the tests other ids.
+        how["ignored"] = sorted(every - files)
         return run_suite(testing, workspace, "", share=1, always=True, lenient=True, **how)
 
     def replay(

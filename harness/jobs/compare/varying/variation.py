@@ -1,9 +1,10 @@
 """The search among edited tests, and what it found: shrunk, confirmed, and alone if it can be."""
 
 import ast
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
@@ -15,7 +16,7 @@ from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import Script, showing
 from harness.jobs.compare.varying.alone import prelude
 from harness.jobs.compare.varying.editing import edited
-from harness.jobs.compare.varying.programs import GUESSED, Program
+from harness.jobs.compare.varying.programs import GUESSED, RESULT_NAME, Program
 from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import combined, simpler
 from harness.jobs.compare.varying.stock import Stock
@@ -28,15 +29,16 @@ from harness.search.algorithms import Budget, Status, Stop, explore
 from harness.search.loop import DEFAULT_EXAMPLES
 from harness.values.reviews import ACCUSING, DIFFERS, INCOMPLETE
 
-GENERATIONS, PROGRAMS_PER_EXAMPLE = 3, 1.6  # Each generation is one start of the test runner.
-_GENERATION_SECONDS = 7
+PROGRAMS_PER_EXAMPLE, _SECONDS = 4.8, 21  # Of all generations.
+_GENERATIONS, _RESTARTED_GENERATIONS = 8, 3  # Only pytest stays from one to the next.
+_LOOKING_SECONDS = 7  # For the programs to start from, and for a round of shrinking.
 _CONTESTED = 4  # The weight of a way on which the versions disagree.
 _SHRINKING_ROUNDS, _MAX_SHRUNK, _MAX_SIMPLER = 3, 16, 30
 _MAX_LOOKED_AT, _HOLDERS = 24, 4
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
 _ROUNDS_TO_ACCUSE = 5  # A result that follows addresses in memory may repeat three times by luck.
-_COMPLAINT = "try:\n    result = {call}\nexcept AssertionError as error:\n    result = str(error)"
+_COMPLAINT = "try:\n    {name} = {call}\nexcept AssertionError as error:\n    {name} = str(error)"
 
 
 class Variation:
@@ -55,7 +57,7 @@ class Variation:
         self._holders: defaultdict[object, list[Program]] = defaultdict(list)
         self._promising: list[object] = []
         self._differing: dict[object, Run] = {}
-        self._intended: set[str] = set()  # The probes that new tests hit where they differ.
+        self._intended: set[object] = set()  # The probes that new tests hit where they differ.
         self._noisy: set[str] = set()
         self._settled: set[object] = set()
         self.inputs = 0
@@ -68,18 +70,22 @@ class Variation:
         if not (examples and self._seeds.usages and comparison.time_left() > 0):
             return []
         comparison.progress("varying the tests", 0, None)
-        self._evaluate(self._seeds.programs(self._modules, self._stock))
-        batch = int(examples * PROGRAMS_PER_EXAMPLE)
-        seconds = comparison.time_left() / 2
-        budget = Budget(GENERATIONS * batch, batch, patience=batch, seconds=seconds)
+        self._evaluate(_LOOKING_SECONDS, self._seeds.programs(self._modules, self._stock))
+        generations = _RESTARTED_GENERATIONS if comparison.test_command else _GENERATIONS
+        batch = math.ceil(examples * PROGRAMS_PER_EXAMPLE / generations)
+        most, seconds = generations * batch, comparison.time_left() / 2
+        budget = Budget(most, batch, patience=most / 3, seconds=seconds)
         findings: list[Finding] = []
         while True:
-            stop = explore(self, self._evaluate, budget)
-            findings += self._confirmed(self._shrunk())
+            stop = explore(self, partial(self._evaluate, _SECONDS / generations), budget)
+            programs = self._shrunk()
+            self.trials.rest()
+            findings += self._confirmed(programs)
             self._settled |= self._differing.keys()
             self._differing.clear()
             if stop is not Stop.FOUND or any(f.difference.reason in ACCUSING for f in findings):
                 break
+        comparison.notes += (f"tests could not be varied: {why}" for why in self.trials.problems)
         if comparison.seeks_causes:
             narrow_causes(comparison.code, findings, self.trials.replay, _MAX_EDITS_UNDONE)
         self._write_up(findings, pair)
@@ -102,12 +108,12 @@ class Variation:
                     break
         return made
 
-    def _evaluate(self, programs: Sequence[Program]) -> list[Status]:
+    def _evaluate(self, seconds: float, programs: Sequence[Program]) -> list[Status]:
         comparison = self._comparison
-        runs = self.trials.brief(programs, _GENERATION_SECONDS)
+        runs = self.trials.brief(programs, seconds)
         self.inputs += len(runs)
         comparison.progress("varying the tests", self.inputs, None)
-        if 2 * len(runs) < len(programs):
+        if 0 < 2 * len(runs) < len(programs):
             comparison.notes.append(OUT_OF_TIME)
         statuses = [self._learn(run) for run in runs]
         if not self._starts:  # None reaches the change, but an edit may.
@@ -122,7 +128,7 @@ class Variation:
         self._comparison.reached |= run.statements
         usage = self._seeds.usages[program.test]
         if run.differences and usage.is_favoured and not program.edits:
-            self._intended.update(new.probes)
+            self._intended.update(run.probes)
         if run.differences and not (program.edits or usage.may_differ):
             self._noisy.add(program.test)  # The test showed none, so it is a clock's or private.
             if old.parts[RESULT] != new.parts[RESULT]:
@@ -181,7 +187,7 @@ class Variation:
         return next(ways, None), self._strays(run)
 
     def _strays(self, run: Run) -> bool:
-        return bool(self._intended) and not self._intended.issuperset(run.sides[NEW].probes)
+        return bool(self._intended) and not self._intended.issuperset(run.probes)
 
     def _shrunk(self) -> list[Program]:
         """All at once, since a round costs a start of the runner."""
@@ -201,7 +207,7 @@ class Variation:
                 s: sorted(set(some), key=_by_size)[:_MAX_SIMPLER] for s, some in pending.items()
             }
             every = list(dict.fromkeys(each for some in lesser.values() for each in some))
-            done = {run.value: run for run in self.trials.brief(every, _GENERATION_SECONDS)}
+            done = {run.value: run for run in self.trials.brief(every, _LOOKING_SECONDS)}
             pending = {}
             for source, some in lesser.items():
                 before, way = best[source].value, self._way(best[source])
@@ -256,8 +262,8 @@ class Variation:
             finding.code = showing(script, found, finding.run.reading, plain=False)
             script = script._replace(imports=prelude(tests, file, program, facts))
             if any(seen.trace.get("complained") for seen in finding.run.sides):
-                steps = [*statements, _COMPLAINT.format(call=last)]
-                script = script._replace(statements=steps, last="result")
+                steps = [*statements, _COMPLAINT.format(name=RESULT_NAME, call=last)]
+                script = script._replace(statements=steps, last=RESULT_NAME)
             codes.append(showing(script, found, finding.run.reading))
         workspaces = [self._comparison.workspace(side) for side in (OLD, NEW)]
         workspaces += self._comparison.workspaces_beside()
