@@ -36,8 +36,9 @@ class Locator:
         return self._inside(entry.name.replace("\\", "/")), ""
 
     def _inside(self, name: str) -> Path | None:
-        path = self.folder / name
-        return path if Path(os.path.realpath(path)).is_relative_to(self.folder) else None
+        real = Path(os.path.realpath(path := self.folder / name))
+        # From Python 3.12, `is_relative_to` takes the square of a path's depth.
+        return path if real.parts[: len(self.folder.parts)] == self.folder.parts else None
 
     def _readings(self, entry: Entry) -> Iterator[tuple[str, str]]:
         # A backslash is a letter of a POSIX name, or else a separator written on Windows.

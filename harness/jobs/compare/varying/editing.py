@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from harness.jobs.compare.varying.edits import EDITS, Place
@@ -27,10 +28,16 @@ def places_in(tree: ast.Module) -> list[tuple[Slot, ast.expr]]:
     return [*slots_in(tree), *(((), node.value) for node in statements)]
 
 
+@lru_cache(500)
+def _taken_apart(code: str) -> tuple[ast.Module, list[tuple[Slot, ast.expr]], set[str]]:
+    """With the names that it takes for granted."""
+    tree = ast.Module(parse(code), [])
+    return tree, places_in(tree), free_in(tree.body) | vars(builtins).keys()
+
+
 def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
     """By one edit. `known` are the names that its test has without any statement."""
-    m, tree = stock.material, ast.Module(parse(program.code), [])
-    places, usable = places_in(tree), known | free_in(tree.body) | vars(builtins).keys()
+    m, (tree, places, free) = stock.material, _taken_apart(program.code)
     for edit in m.random.sample(EDITS, len(EDITS)):
         for slot, node in m.random.sample(places, min(len(places), 6)):
             if not stock.editor.promising(move := (slot, edit.__name__)):
@@ -40,7 +47,7 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
                 if (text := edit(at)) and text != at.text:
                     code = with_replaced(program.code, node, text)
                     block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
-                    has_names = free_in(block) <= usable or "*" in known
+                    has_names = "*" in known or free_in(block) - free <= known
                     if (
                         has_names
                         and isinstance(last := block[-1], ast.Expr)
@@ -60,6 +67,8 @@ def pruned(block: list[ast.stmt]) -> str:
 
 
 def _prelude(needs: Sequence[str], text: str, tree: ast.Module, known: set[str]) -> list[str]:
+    if not needs:
+        return []
     have = known | bound_by(tree)
     missing = [node for need in needs for node in parse(need) if not bound_by(node) <= have]
     return list(map(ast.unparse, needed(missing, names_in(ast.parse(f"({text})")) - have)))

@@ -3,6 +3,7 @@
 import ast
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from harness.jobs.compare.scripting import literal
@@ -33,6 +34,7 @@ _HOMES = {
     "OrderedDict": "collections",
     "Path": "pathlib",
 }
+_spelling = lru_cache(5000)(ast.unparse)
 
 
 class Place:
@@ -43,12 +45,12 @@ class Place:
     ) -> None:
         self.stock, self.m, self._facts = stock, stock.material, stock.facts[test]
         self.tree, self.slot, self.node = tree, slot, node
-        self.text = ast.unparse(node)
+        self.text = _spelling(node)
         self.needs: list[str] = []
         self.doubt = 0
 
     def facts(self, node: ast.expr) -> Mapping[str, Any]:
-        return self._facts.get(ast.unparse(node), {})  # type: ignore[no-any-return]
+        return self._facts.get(_spelling(node), {})  # type: ignore[no-any-return]
 
     def type_of(self, node: ast.expr) -> str:
         if isinstance(node, ast.Constant):

@@ -47,22 +47,26 @@ class Trials:
     def brief(self, programs: Sequence[Program], seconds: float) -> list[Run]:
         """Only those come back that both versions had time for."""
         how = {"waiting": self._waiting, "only": list(self._files), "seconds": seconds}
-        return self._runs(programs, FINGERPRINTS, **how)
+        return self._runs(programs, FINGERPRINTS, True, **how)
 
     def rest(self) -> None:
         """Ends the runners that `brief` has left waiting."""
         self._comparison.at_once(Launch.dismiss, list(self._waiting.values()))
         self._waiting.clear()
 
-    def whole(self, programs: Sequence[Program], hash_seed: int) -> list[Run]:
-        return self._runs(programs, SNAPSHOTS, seconds=_LOOKING_SECONDS, hash_seed=hash_seed)
+    def whole(self, programs: Sequence[Program], hash_seed: int, beside: bool) -> list[Run]:
+        return self._runs(
+            programs, SNAPSHOTS, beside, seconds=_LOOKING_SECONDS, hash_seed=hash_seed
+        )
 
-    def _runs(self, programs: Sequence[Program], detail: str, **how: Any) -> list[Run]:
+    def _runs(
+        self, programs: Sequence[Program], detail: str, beside: bool, **how: Any
+    ) -> list[Run]:
         comparison = self._comparison
         if not programs:
             return []
         workspaces = [comparison.workspace(side, self.tests_of) for side in (OLD, NEW)]
-        workspaces += comparison.workspaces_beside()
+        workspaces += comparison.workspaces_beside() if beside else ()
         variants = _by_test(programs, noted=detail == FINGERPRINTS)
 
         def run_in(at: int) -> SuiteRun:
@@ -79,9 +83,9 @@ class Trials:
             old, new, *others = (_seen(run.records.get(program.name), detail) for run in suites)
             if old.parts and new.parts:
                 hit = comparison.code.hit(OLD, old.probes) | comparison.code.hit(NEW, new.probes)
-                beside = tuple((seen,) for seen in others)
+                rest = tuple((seen,) for seen in others)
                 runs.append(
-                    Run(program, True, (old,), (new,), frozenset(hit), beside, comparison.weigh)
+                    Run(program, True, (old,), (new,), frozenset(hit), rest, comparison.weigh)
                 )
         return runs
 

@@ -60,6 +60,7 @@ class Variation:
         self._intended: set[object] = set()  # The probes that new tests hit where they differ.
         self._noisy: set[str] = set()
         self._settled: set[object] = set()
+        self._is_dry = False  # Nearly all edits give programs that have been tried.
         self.inputs = 0
 
     def run(self, pair: Pair, matches: Sequence[str]) -> list[Finding]:
@@ -93,7 +94,7 @@ class Variation:
 
     def propose(self, count: int) -> list[Program]:
         m, made, ways = self._stock.material, [], list(self._holders)
-        for _ in range(3 * count if self._starts else 0):
+        for _ in range(3 * count if self._starts and not self._is_dry else 0):
             if m.chance(0.25) or not ways:
                 program: Program | None = m.pick(self._starts)
             else:
@@ -106,6 +107,7 @@ class Variation:
                 made.append(program)
                 if len(made) == count:
                     break
+        self._is_dry = 2 * len(made) < count
         return made
 
     def _evaluate(self, seconds: float, programs: Sequence[Program]) -> list[Status]:
@@ -219,11 +221,15 @@ class Variation:
         return list(dict.fromkeys(best.get(run.value, run).value for run in runs))
 
     def _confirmed(self, programs: Sequence[Program]) -> list[Finding]:
-        """In fresh processes, each with its own hash seed, and by whole snapshots."""
+        """In fresh processes, each with its own hash seed, and by whole snapshots.
+
+        Bystanders only say what a difference means, so they run again only where it accuses.
+        """
         runs: dict[Program, Run] = {}
         for seed in range(_ROUNDS_TO_ACCUSE):
             self._comparison.progress("confirming", 0, None)
-            again = {run.value: run for run in self.trials.whole(programs, seed)}
+            is_doubted = not seed or any(map(self._accuses, runs.values()))
+            again = {run.value: run for run in self.trials.whole(programs, seed, is_doubted)}
             for program in programs:
                 known, run = runs.pop(program, None), again.get(program)
                 if run and any(self._telling(run := known.joined(run) if known else run)):
