@@ -128,10 +128,11 @@ class Viewer:
         self._is_own, self._is_project = importer.is_own, importer.is_project
         self._clean, self._apart = clean, apart
         self.items = MAX_ITEMS  # How many are read from an iterator.
+        self.parts = MAX_PARTS  # Of one snapshot.
 
     def snapshot(self, value: object) -> Snapshot:
         self._seen: dict[int, object] = {}
-        self._left = MAX_PARTS
+        self._left = self.parts
         return self._view(value, 0, _PROPERTY_HOPS, (), {})
 
     def of_error(self, error: BaseException) -> Snapshot:

@@ -35,8 +35,9 @@ class Project:
         assert old in text
         Path(file).write_text(text.replace(old, new))
 
-    def compare(self, *targets, examples=30, **how):
-        options = harness.Options(examples=examples, python=sys.executable, allow_env=FEW_PLUGINS)
+    def compare(self, *targets, examples=30, allow_write=(), cache=True, **how):
+        given = {"examples": examples, "allow_write": allow_write, "cache": cache}
+        options = harness.Options(python=sys.executable, allow_env=FEW_PLUGINS, **given)
         return harness.compare("main", None, targets, options=options, **how)
 
     def patch(self, name, files):

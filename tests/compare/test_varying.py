@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -111,6 +112,35 @@ def test_tests_still_give_examples_where_pytest_does_not_start(project, broken):
     found = varied(project, test)
     assert "rounded=True" in found.changes[0].code
     assert "the tests did not run" in found.unchecked[0].why
+
+
+def test_settings_beside_the_tests_do_not_keep_them_from_being_varied(project):
+    project.commit({"tests/pytest.ini": "[pytest]", "tests/test_shop.py": WITH_FIXTURE})
+    [change] = project.change(CART, *FLOORED, examples=40).changes
+    assert change.test == "tests/test_shop.py::test_total"
+
+
+def test_one_runner_serves_all_rounds_and_ends_its_fixtures(project, tmp_path):
+    log = tmp_path / "log"
+    shared = f"""
+        import pytest
+
+        @pytest.fixture(scope="session", autouse=True)
+        def database():
+            print("begun", file=open({str(log)!r}, "a"))
+            yield
+            print("ended", file=open({str(log)!r}, "a"))
+    """
+    log.touch()
+    project.commit({"conftest.py": shared, "shop.py": CART, "test_shop.py": WITH_FIXTURE})
+    project.edit("sum(prices) *", "(0 + sum(prices)) *")
+    counts = []
+    for examples in (0, 20):
+        log.write_text("")
+        found = project.compare(examples=examples, allow_write=[log], cache=False)
+        counts.append(Counter(log.read_text().split()))
+    assert (found.verdict, found.inputs > 50) == ("same", True)
+    assert counts[1] - counts[0] == {"begun": 2, "ended": 2}
 
 
 def test_no_test_runs_without_its_conftest_where_a_guard_is_off(project):
@@ -264,6 +294,9 @@ OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8, font_size=70)\nfar.move
         (edits.value, "f(5)", "f(4)"),
         (edits.affixed, "f('word')", "f('word a')"),
         (edits.retyped, "f(2)", "from fractions import Fraction\nf(Fraction(2))"),
+        (edits.retyped, "f(2, 'a', 3)", "f(float(2), 'a', float(3))"),
+        (edits.value, "f({5: 'a'}, 5)", "f({4: 'a'}, 4)"),
+        (edits.value, "def h():\n    return 5\nf(h)", "def h():\n    return 4\nf(h)"),
         (edits.column, "f(table)", "f(table.drop(columns='x'))"),
         (edits.used_again, "point", "point.moved(2)"),
         (edits.unwrapped, "f(table['x'])", "f(table)"),

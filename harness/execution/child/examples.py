@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...observer.fingerprints import fingerprint
+from ...observer.fingerprints import MAX_PARTS, fingerprint
 from ...observer.instrumenting import TestCode
 from ...observer.observing import Observer, in_a_fork
 from ...observer.plan import Plan
@@ -29,7 +29,7 @@ from . import probing, survey
 from .tracing import TooManySteps, Tracer
 
 STEPS = 40_000  # Of changed files, for an input that the search has made.
-_ITEMS = 100  # Read from an iterator for such an input.
+_ITEMS, _PARTS = 100, 8000  # Read from an iterator, and of one value, for such an input.
 _MAX_DOCSTRINGS = 60
 _DOCTEST_SECONDS, _IMPORT_SECONDS, _APART_SECONDS = 1, 60, 10
 
@@ -110,6 +110,7 @@ class Examples:
         """`watched` are variables to look at afterwards. A `brief` run has a limit of steps."""
         observer, names = self._observer, {"__name__": "__main__"}
         observer.viewer.items = _ITEMS if brief else MAX_ITEMS
+        observer.viewer.parts = _PARTS if brief else MAX_PARTS
         shared = observer.shared_state()
         saved = {key: (value, value.copy()) for key, value in shared.items() if _is_table(value)}
         before = {key: fingerprint(value) for key, value in shared.items()}
@@ -148,7 +149,9 @@ class Examples:
             (table.extend if type(table) is list else table.update)(content)
         if wrote:
             _empty_working_folder()
-        return {"seen": seen, "reading": reading[0], "probes": probes, "trace": self._tracer.report}
+        trace = self._tracer.report
+        trace["pairs"] = self._tracer.texts_compared(code) or trace.get("pairs", [])
+        return {"seen": seen, "reading": reading[0], "probes": probes, "trace": trace}
 
     def observe_apart(self, **asked: Any) -> Snapshot:
         """In a copy of this process, which no input has touched."""

@@ -130,6 +130,11 @@ class Tracer:
             raise TooManySteps
         return answer
 
+    def texts_compared(self, source: str) -> list[tuple[str, str]]:
+        """Those that the last run's source spells, each with another that it was compared to."""
+        texts = ((a, b) for *_, a, b in self._compared if type(a) is str and a != b)
+        return list(dict.fromkeys(pair for pair in texts if repr(pair[0]) in source))[:_MAX_PAIRS]
+
     def _on_call(self, frame: FrameType, event: str, _: object) -> Any:
         code = frame.f_code
         try:

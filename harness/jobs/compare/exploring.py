@@ -26,14 +26,14 @@ from harness.search.loop import DEFAULT_EXAMPLES
 from harness.search.sources import evenly
 from harness.values.codec import OBJECT
 
-INPUTS_PER_EXAMPLE, STEPS_PER_EXAMPLE = 10, 5_000
+INPUTS_PER_EXAMPLE, STEPS_PER_EXAMPLE = 24, 12_000
 # Steps do not count the work inside extensions and regular expressions, so time is a last resort.
-SECONDS_PER_EXAMPLE, LEAST_SECONDS = 0.04, 20
+SECONDS_PER_EXAMPLE, LEAST_SECONDS = 0.06, 30
 # The search ends after so many inputs in a row have taught it nothing, for each example. Larger
 # code earns more, since each of its branches gets a share of the inputs.
 _PATIENCE, _PATIENCE_PER_FEATURE = 0.6, 0.04
 _BATCH, _SEEDS_AT_ONCE = 100, 40
-_BRIEFER = 2
+_BRIEFER = 3
 _MAX_STOPS = 140  # A crash counts as one, and a hang, which takes longer, as ten.
 _MAX_LONG_RUNS = 20
 OUT_OF_TIME = "the search ran out of time, so another run may try other inputs"
@@ -176,6 +176,7 @@ class Exploration:
             return False
         trace["new"] = trace["new"][: 6 if run.statements else 1]
         self._features += bool(trace["new"])
+        proposal.pairs = trace["pairs"]  # It may be among the starts.
         corpus.accepted(proposal, trace | {"steps": new.work // 20})
         paths = {(operation(run.value), way) for way in (run.statements, *switches(run.value))}
         if run.statements and paths - self._paths and not refused and len(proposal.text) < 1500:

@@ -33,6 +33,7 @@ _BRIEF = Limits(cpu_seconds=0.4, result_bytes=4 << 20, load_seconds=300)
 _LONG = Limits(cpu_seconds=10, memory_mib=2048, result_bytes=64 << 20, load_seconds=300)
 _ASKING = replace(_LONG, cpu_seconds=60)
 PLAIN_SECONDS = 3
+_RAISING = 500
 _MAX_STOPS = 2  # In one batch. Later inputs are larger, so many would do the same.
 _FEW_STEPS = STEPS // 20  # Where one version takes these and the other never ends, that differs.
 
@@ -89,6 +90,11 @@ class Run:
     @property
     def costly(self) -> bool:
         return not all(seen.parts for seen in self.sides)
+
+    @property
+    def strangeness(self) -> int:
+        """Beside its input's. One that raises shows effects badly."""
+        return _RAISING if self.news[0].error else 0
 
     @property
     def reading(self) -> str:

@@ -43,6 +43,16 @@ def beginnings(value: Any) -> Iterator[Any]:
     yield from map(as_input, islice(own, 4))
 
 
+def directly(value: Any) -> Any:
+    """With only its last step, and those that make what it acts on."""
+    call = value[OBJECT][1]
+    if not (steps := call.get("then")):
+        return value
+    return as_input(
+        call | {"then": [*(each for each in steps[:-1] if each.get("chain")), steps[-1]]}
+    )
+
+
 def simpler(shapes: Shapes, value: Any) -> Iterator[Any]:
     yield from beginnings(value)
     for place in places(value, False):

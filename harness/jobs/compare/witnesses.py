@@ -20,7 +20,7 @@ from harness.jobs.compare.findings import Finding, Group, grouped, narrow_causes
 from harness.jobs.compare.observations import ROUNDS, ROUNDS_IF_UNSTEADY
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import example_of
-from harness.jobs.compare.simplifying import beginnings, is_odd, simpler, strangeness
+from harness.jobs.compare.simplifying import beginnings, directly, is_odd, simpler, strangeness
 from harness.jobs.compare.targets import owner
 from harness.observer.snapshots import DELIBERATE
 from harness.search.algorithms import Budget, confirm, shrink
@@ -36,7 +36,6 @@ _TRIES, _BATCH, _WORK = 140, 10, 120_000
 _SPARE = 2  # Examples of a change that are confirmed, in case the first does not repeat.
 _MAX_ENDLESS = 3  # Each takes seconds to confirm.
 _HUGE = 1e5
-_RAISING = 500  # Added to the strangeness of an input that raises, as it shows effects badly.
 
 
 class Witnesses:
@@ -108,8 +107,7 @@ class Witnesses:
                 run.value,
                 asserted=compact(run.value) in self.asserted,
                 lines=run.lines,
-                strangeness=strangeness(run.value, self.shapes)
-                + (_RAISING if run.sides[1].error else 0),
+                strangeness=strangeness(run.value, self.shapes) + run.strangeness,
                 run=run,
                 follows=index > 0,
             )
@@ -122,6 +120,7 @@ class Witnesses:
             key=lambda each: (not each[1].asserted, each[0], each[1].strangeness),
         )
         findings = self._without_consequences([f for _, f in ranked[:_MAX_FINDINGS]])
+        findings = self._without_idle_steps(findings)
         comparison.progress("finding causes", 0, None)
         most = _MAX_EDITS_UNDONE * comparison.seeks_causes
         narrow_causes(comparison.code, findings, self._replay, most)
@@ -161,6 +160,21 @@ class Witnesses:
                     dropped.add(finding)
                     break
         return [f for f in findings if f not in dropped] + [f for c in causes.values() for f in c]
+
+    def _without_idle_steps(self, findings: list[Finding]) -> list[Finding]:
+        """The lines of a step that plays no part would make an example unlike the tests' own."""
+        brief = (f for f in findings if f.run.brief and not (f.run.costly or f.asserted))
+        shorter = {f: value for f in brief if (value := directly(f.input)) != f.input}
+        values = {compact(value): value for value in shorter.values()}
+        runs = {compact(run.value): run for run in self._pair.run(list(values.values()))}
+
+        def plainer(finding: Finding) -> Finding:
+            run = runs.get(compact(shorter[finding])) if finding in shorter else None
+            found = self._findings(run) if run else ()
+            alike = (each for each in found if each.difference == finding.difference)
+            return next((replace(each, count=finding.count) for each in alike), finding)
+
+        return list(map(plainer, findings))
 
     def _replay(self, findings: Sequence[Finding], sources: Mapping[str, str]) -> Iterator[Finding]:
         wanted = [finding for finding in findings if not finding.run.costly]

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from harness.jobs.compare.varying.edits import EDITS, Place
+from harness.jobs.compare.varying.edits import EDITS, Place, spelling
 from harness.jobs.compare.varying.programs import (
     Program,
     bound_by,
@@ -15,6 +15,7 @@ from harness.jobs.compare.varying.programs import (
     is_public,
     names_in,
     needed,
+    span_of,
 )
 from harness.jobs.compare.varying.stock import NOT_PLAIN, Stock, slots_in
 from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse
@@ -45,7 +46,9 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
             at = Place(stock, program.test, tree, slot, node)
             with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
                 if (text := edit(at)) and text != at.text:
-                    code = with_replaced(program.code, node, text)
+                    code = program.code
+                    for each in _with_its_repeats(node, places) if m.chance(0.3) else [node]:
+                        code = with_replaced(code, each, text)
                     block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
                     has_names = "*" in known or free_in(block) - free <= known
                     if (
@@ -56,6 +59,12 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
                         edits, doubt = (*program.edits, move), max(program.doubt, at.doubt)
                         return Program(program.test, pruned(block), edits, doubt)
     return None
+
+
+def _with_its_repeats(node: ast.expr, places: Sequence[tuple[Slot, ast.expr]]) -> list[ast.expr]:
+    """So that a key and its look-up stay in step. The last comes first, to keep the positions."""
+    alike = (other for _, other in places if spelling(other) == spelling(node))
+    return sorted(alike, key=span_of, reverse=True)
 
 
 def pruned(block: list[ast.stmt]) -> str:

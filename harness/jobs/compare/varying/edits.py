@@ -34,7 +34,7 @@ _HOMES = {
     "OrderedDict": "collections",
     "Path": "pathlib",
 }
-_spelling = lru_cache(5000)(ast.unparse)
+spelling = lru_cache(5000)(ast.unparse)
 
 
 class Place:
@@ -45,12 +45,12 @@ class Place:
     ) -> None:
         self.stock, self.m, self._facts = stock, stock.material, stock.facts[test]
         self.tree, self.slot, self.node = tree, slot, node
-        self.text = _spelling(node)
+        self.text = spelling(node)
         self.needs: list[str] = []
         self.doubt = 0
 
     def facts(self, node: ast.expr) -> Mapping[str, Any]:
-        return self._facts.get(_spelling(node), {})  # type: ignore[no-any-return]
+        return self._facts.get(spelling(node), {})  # type: ignore[no-any-return]
 
     def type_of(self, node: ast.expr) -> str:
         if isinstance(node, ast.Constant):
@@ -205,7 +205,7 @@ def neighbour(at: Place) -> str | None:
 def nested(at: Place) -> str | None:
     """Inside another of its own kind, or inside what other tests give in this place."""
     node, m = at.node, at.m
-    if isinstance(node, COLLECTIONS):
+    if isinstance(node, COLLECTIONS) and at.slot:
         kind = m.pick((type(node), type(node), ast.List, ast.Tuple))
         return collection(kind, [at.text] * m.pick((1, 1, 2)))
     if isinstance(node, ast.Dict) and node.keys and node.keys[0]:
@@ -228,7 +228,7 @@ def resized(at: Place) -> str | None:
         keys, values = ([*x[:dropped], *x[dropped + 1 :]] for x in (node.keys, node.values))
         fewer = ast.unparse(ast.Dict(keys, values))
         return f"{{**{at.use(others)}, **{at.text}}}" if others and m.chance(0.5) else fewer
-    if not isinstance(node, COLLECTIONS):
+    if not (isinstance(node, COLLECTIONS) and at.slot):
         return None
     items, index = texts_of(node.elts), m.below(len(node.elts))
     more = at.use(at.stock.alike((*at.slot[:2], "*"))) or m.pick(items or ["0"])
@@ -266,13 +266,19 @@ def affixed(at: Place) -> str | None:
 
 
 def retyped(at: Place) -> str | None:
-    """The same content in a neighbouring type."""
-    kind = at.type_of(at.node).removeprefix("builtins.")
-    if not (at.slot and kind in _ALSO_AS):
+    """The same content in a neighbouring type; or so for all of a call's arguments of one type."""
+    args = at.node.args if isinstance(at.node, ast.Call) else []
+    kinds = list(map(at.type_of, args))
+    shared = next((kind for kind in kinds if kinds.count(kind) > 1), None)
+    kind = (shared or at.type_of(at.node)).removeprefix("builtins.")
+    if not ((shared or at.slot) and kind in _ALSO_AS):
         return None
     form, at.doubt = at.m.pick(_ALSO_AS[kind]), RETYPED
     at.needs += [f"from {home} import {name}" for name, home in _HOMES.items() if name in form]
-    return form.format(f"({at.text})")
+    if not (shared and isinstance(at.node, ast.Call)):
+        return form.format(f"({at.text})")
+    each = zip(texts_of(args), kinds, strict=True)
+    return call_with(at.node, [form.format(f"({t})") if own == shared else t for t, own in each])
 
 
 def missing(at: Place) -> str | None:
@@ -301,7 +307,7 @@ def column(at: Place) -> str | None:
 
 def used_again(at: Place) -> str | None:
     """A result is used afterwards, or is looked at only after the same call was made again."""
-    if at.slot:
+    if at.slot or isinstance(at.node, COLLECTIONS):
         return None
     return f"[{at.text}, {at.text}]" if at.m.chance(0.2) else _member(at, at.node)
 

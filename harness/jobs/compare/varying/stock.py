@@ -148,14 +148,16 @@ def slots_in(tree: ast.AST, slot: Slot | None = None) -> Iterator[tuple[Slot, as
     elif isinstance(tree, ast.List | ast.Tuple | ast.Set | ast.Dict) and slot:
         items = tree.values if isinstance(tree, ast.Dict) else tree.elts
         inner = [(node, (*slot[:2], "*")) for node in items]
+        inner += [(node, (*slot[:2], "key")) for node in getattr(tree, "keys", ())]
     elif isinstance(tree, ast.Attribute | ast.Subscript):
         is_read = isinstance(tree.ctx, ast.Load)
         inner = [(tree.value, (getattr(tree, "attr", "[]"), "self") if is_read else None)]
         inner.append((getattr(tree, "slice", None), ("[]", 0)))
     elif isinstance(tree, ast.Assign):
         inner = [(tree.value, ("=", ast.unparse(tree.targets[0]))), (tree.targets[0], None)]
-    elif isinstance(tree, DEFINITIONS):  # What it declares, and not what its functions do.
+    elif isinstance(tree, DEFINITIONS):  # What it declares and returns, and not how it gets there.
         inner = [(node, ("@",)) for node in tree.decorator_list if isinstance(node, ast.Call)]
+        inner += [(n.value, ("return", tree.name)) for n in tree.body if isinstance(n, ast.Return)]
         for member in tree.body if isinstance(tree, ast.ClassDef) else ():
             declared = member.value if isinstance(member, ASSIGNMENTS) else None
             inner.append((declared, ("class",)) if declared else (member, None))

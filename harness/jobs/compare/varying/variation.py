@@ -29,12 +29,12 @@ from harness.search.algorithms import Budget, Status, Stop, explore
 from harness.search.loop import DEFAULT_EXAMPLES
 from harness.values.reviews import ACCUSING, DIFFERS, INCOMPLETE
 
-PROGRAMS_PER_EXAMPLE, _SECONDS = 4.8, 21  # Of all generations.
-_GENERATIONS, _RESTARTED_GENERATIONS = 8, 3  # Only pytest stays from one to the next.
-_LOOKING_SECONDS = 7  # For the programs to start from, and for a round of shrinking.
+PROGRAMS_PER_EXAMPLE, _SECONDS = 4.8, 21  # Of all rounds.
+# Of the search, and as many of shrinking. Only pytest stays from one to the next.
+_ROUNDS, _RESTARTED_ROUNDS = 8, 3
+_FIRST_SECONDS = 7  # For the programs to start from.
 _CONTESTED = 4  # The weight of a way on which the versions disagree.
-_SHRINKING_ROUNDS, _MAX_SHRUNK, _MAX_SIMPLER = 3, 16, 30
-_MAX_LOOKED_AT, _HOLDERS = 24, 4
+_MAX_LOOKED_AT, _MAX_SIMPLER, _HOLDERS = 24, 12, 4
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
 _ROUNDS_TO_ACCUSE = 5  # A result that follows addresses in memory may repeat three times by luck.
@@ -50,6 +50,7 @@ class Variation:
         self._seeds = Seeds(comparison, usages, comparison.versions[tests_of])
         self.trials = Trials(comparison, {t: usage.file for t, usage in usages.items()}, tests_of)
         self._stock = Stock(comparison.code, modules, comparison.options.seed)
+        self._rounds = _RESTARTED_ROUNDS if comparison.test_command else _ROUNDS
         self._known = cache(self._seeds.known_to)
         self._tried: set[Program] = set()
         self._starts: list[Program] = []
@@ -71,14 +72,13 @@ class Variation:
         if not (examples and self._seeds.usages and comparison.time_left() > 0):
             return []
         comparison.progress("varying the tests", 0, None)
-        self._evaluate(_LOOKING_SECONDS, self._seeds.programs(self._modules, self._stock))
-        generations = _RESTARTED_GENERATIONS if comparison.test_command else _GENERATIONS
-        batch = math.ceil(examples * PROGRAMS_PER_EXAMPLE / generations)
-        most, seconds = generations * batch, comparison.time_left() / 2
+        self._evaluate(_FIRST_SECONDS, self._seeds.programs(self._modules, self._stock))
+        batch = math.ceil(examples * PROGRAMS_PER_EXAMPLE / self._rounds)
+        most, seconds = self._rounds * batch, comparison.time_left() / 2
         budget = Budget(most, batch, patience=most / 3, seconds=seconds)
         findings: list[Finding] = []
         while True:
-            stop = explore(self, partial(self._evaluate, _SECONDS / generations), budget)
+            stop = explore(self, partial(self._evaluate, _SECONDS / self._rounds), budget)
             programs = self._shrunk()
             self.trials.rest()
             findings += self._confirmed(programs)
@@ -192,7 +192,7 @@ class Variation:
         return bool(self._intended) and not self._intended.issuperset(run.probes)
 
     def _shrunk(self) -> list[Program]:
-        """All at once, since a round costs a start of the runner."""
+        """All at once, since a round may cost a start of the runner."""
 
         def rank(run: Run) -> tuple[object, ...]:
             found = next(self._telling(run))
@@ -201,16 +201,16 @@ class Variation:
             return is_hidden, found.reason not in ACCUSING, is_noisy, run.value.strangeness
 
         runs = sorted(self._differing.values(), key=rank)[:_MAX_LOOKED_AT]
-        best = {run.value: run for run in runs[:_MAX_SHRUNK] if not rank(run)[0]}
+        best = {run.value: run for run in runs if not rank(run)[0]}
         pending = {source: list(simpler(source)) for source in best}
-        for _ in range(_SHRINKING_ROUNDS):
+        for _ in range(self._rounds):
             self._comparison.progress("shrinking", 0, None)
-            lesser = {
-                s: sorted(set(some), key=_by_size)[:_MAX_SIMPLER] for s, some in pending.items()
-            }
+            untried = {s: sorted(set(some), key=_by_size) for s, some in pending.items()}
+            most = _MAX_SIMPLER * _ROUNDS // self._rounds
+            lesser = {source: some[:most] for source, some in untried.items() if some}
             every = list(dict.fromkeys(each for some in lesser.values() for each in some))
-            done = {run.value: run for run in self.trials.brief(every, _LOOKING_SECONDS)}
-            pending = {}
+            done = {run.value: run for run in self.trials.brief(every, _SECONDS / self._rounds)}
+            pending = {source: some[most:] for source, some in untried.items()}
             for source, some in lesser.items():
                 before, way = best[source].value, self._way(best[source])
                 some = [p for p in some if p in done and len(p.code) < len(before.code)]
@@ -252,7 +252,7 @@ class Variation:
             test=program.test,
             tests_of=self.trials.tests_of,
             strays=self._strays(run),
-            strangeness=_BESIDE_A_CALL + program.strangeness,
+            strangeness=_BESIDE_A_CALL + program.strangeness + run.strangeness,
             run=run,
             is_varied=True,
         )
