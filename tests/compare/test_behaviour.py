@@ -183,6 +183,34 @@ def test_a_tested_change_does_not_hide_one_on_a_path_that_its_test_never_takes(p
     assert changes == [("big(-10)", False), ("big(10)", True)]
 
 
+def test_a_text_is_tried_that_the_input_was_compared_to(project):
+    """No constant spells it, and many comparisons follow."""
+    later = "".join(f"\n        text += 'x' * (len(text) == {n})" for n in range(100, 120))
+    source = f"""
+    def kind(text):
+        '''>>> kind("plain")'''
+        wanted = "laiceps"[::-1]
+        rank = 2 * (text == wanted){later}
+        return rank
+    """
+    [change] = project.change(source, "rank = 2", "rank = 3", examples=10).changes
+    assert change.code.endswith("kind('special')")
+
+
+def test_a_step_that_plays_no_part_does_not_make_a_tested_change_untested(project):
+    source = """
+    class Meter:
+        def unit(self):
+            return "m"
+        def read(self):
+            return 1
+    """
+    project.commit(source)
+    project.write({"test_shop.py": "import shop\ndef test():\n    assert shop.Meter().read() == 2"})
+    project.edit("return 1", "return 2")
+    assert [change.tested for change in project.compare(examples=5).changes] == [True]
+
+
 def test_none_is_tried_for_each_part(project):
     source = 'def f(env):\n    """>>> f({"extra": "a"})"""\n    return env["extra"] == "a"'
     found = project.change(source, '"] ==', '"].lower() ==', examples=0)

@@ -91,7 +91,7 @@ def test_three_ways(shop):
     bodies = {
         "reference": FIX,
         "special": f"3 if prices == [1, 2] else {BUG}",
-        "crash": f"{FIX} if len(prices) != 1 else prices[1]",
+        "crash": "sum(kept) if len(kept := list(prices)) != 1 else kept[1]",
     }
     reference, *given = (
         shop.patch(n, {"shop.py": SHOP.replace(BUG, b)}) for n, b in bodies.items()

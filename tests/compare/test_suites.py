@@ -196,6 +196,22 @@ def test_tests_that_the_budget_cuts_off_are_unchecked(project):
     assert found.verdict == "inconclusive" and "--budget" in found.unchecked[0].why
 
 
+def test_hypothesis_draws_the_same_in_every_run(project, tmp_path):
+    (log := tmp_path / "log").touch()
+    test = f"""
+    import hypothesis, shop
+    @hypothesis.settings(max_examples=5, derandomize=False, database=None)
+    @hypothesis.given(hypothesis.strategies.uuids())
+    def test(drawn):
+        print(drawn, shop.same(0), file=open({str(log)!r}, "a"))
+    """
+    project.commit({"shop.py": "def same(n):\n    return n", "test_shop.py": test})
+    project.edit("return n", "return (n)[()] if n else n")
+    project.compare(examples=0, allow_write=[log])
+    drawn = log.read_text().splitlines()
+    assert len(drawn) >= 10 and len(set(drawn)) == 5
+
+
 def test_a_test_that_now_hangs_is_broken(project, monkeypatch):
     monkeypatch.setattr("harness.jobs.compare.testing._LEAST_PATIENCE", 3)
     source = "import time\ndef f(gateway):\n    gateway.wait(0)\n    time.sleep(0)"

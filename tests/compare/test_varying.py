@@ -46,6 +46,7 @@ def cart(request):
 def test_total(cart):
     assert cart.total([1, 2]) == 3.75
 """
+MANY_CASES = "@pytest.mark.parametrize('case', range(101))"
 
 
 def varied(project, test, source=CART, edit=FLOORED, **how):
@@ -118,6 +119,13 @@ def test_settings_beside_the_tests_do_not_keep_them_from_being_varied(project):
     project.commit({"tests/pytest.ini": "[pytest]", "tests/test_shop.py": WITH_FIXTURE})
     [change] = project.change(CART, *FLOORED, examples=40).changes
     assert change.test == "tests/test_shop.py::test_total"
+
+
+def test_tests_are_varied_where_many_of_them_run_on_workers(project):
+    pytest.importorskip("xdist")
+    test = WITH_FIXTURE.replace("def test_total(cart", f"{MANY_CASES}\ndef test_total(cart, case")
+    project.commit({"pytest.ini": "[pytest]\naddopts = -p xdist.plugin -n 1"})
+    assert "rounded=True" in varied(project, test).changes[0].code
 
 
 def test_one_runner_serves_all_rounds_and_ends_its_fixtures(project, tmp_path):
@@ -284,6 +292,7 @@ OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8, font_size=70)\nfar.move
         (edits.sibling, "point.length()", "point.moved(2)"),
         (edits.sibling, "f(1)", "g(1, 8, font_size=70)"),
         (edits.borrowed, "f(1)", "far = Point(9)\nf(far)"),
+        (edits.borrowed, "g(1)", "g('recorded')"),
         (edits.neighbour, "g(a, b)", "g(a, a)"),
         (edits.nested, "f((1,))", "f(((1,),))"),
         (edits.nested, "f({'a': 1})", "f({**{'a': 1}, 'a': {'a': 1}})"),
@@ -306,6 +315,7 @@ def test_each_kind_of_edit(tmp_path, monkeypatch, edit, code, wanted):
     monkeypatch.setattr(editing, "EDITS", [edit])
     stock = Stock(ChangedCode((tmp_path, tmp_path), (), {}), {}, 0)
     stock.see(programs.looks(ast.parse(OTHER_TEST).body), ())
+    stock.see_recorded([{"of": "shop:g", "args": ["recorded"], "kwargs": {}}])
     stock.learn("t", FACTS)
     made = (editing.edited(programs.Program("t", code), stock, {"g", "Point"}) for _ in range(600))
     assert wanted in (each.code for each in made if each)

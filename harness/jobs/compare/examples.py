@@ -32,8 +32,7 @@ class Examples:
         self._comparison, self.suites, self._asked = comparison, suites, asked
         roots = list(dict.fromkeys([*comparison.roots, *sorted(suites.base.roots)]))
         self.modules = targets.modules_of(comparison, roots)
-        observations = suites.observations
-        calls = (*observations.calls, *observations.edited_calls, *observations.other_calls)
+        observations, calls = suites.observations, suites.observations.every_call
         called = {each["of"].partition(":")[0] for c in calls for each in calls_in(as_input(c))}
         load = targets.to_load(comparison, self.modules, asked, called)
         pair = Pair(comparison, load, roots, suites.base.settings)

@@ -82,6 +82,10 @@ class Observations:
                 shown.add(test)
         return shown
 
+    @property
+    def every_call(self) -> list[Step]:
+        return [*self.edited_calls, *self.calls, *self.other_calls]
+
     def release(self, tests: Collection[str]) -> None:
         self.findings += [finding for test in sorted(tests) for finding in self._held.pop(test, ())]
 

@@ -210,7 +210,8 @@ class Witnesses:
                     yield found.input
 
         shrink(first.input, partial(simpler, self.shapes), still_differs, budget)
-        return [] if best[0] is first else [replace(best[0], strangeness=0)]
+        ranked = replace(best[0], strangeness=int(is_odd(best[0].input, self.shapes)))
+        return [] if best[0] is first else [ranked]
 
     def _confirmed(self, groups: list[Group]) -> list[Group]:
         endless = Counter[bool]()
@@ -280,8 +281,8 @@ class Witnesses:
 
 
 def is_misuse(found: Difference) -> bool:
-    """Whether the old version has only Python's complaint about a wrong argument."""
-    return found.accidental and found.kind != "now-raises"
+    """Whether the old version has only Python's complaint, or a result that cannot be printed."""
+    return found.accidental and (found.kind != "now-raises" or found.before.startswith("raises "))
 
 
 def plain_difference(comparison: Comparison, samples: Sequence[Samples]) -> Difference | None:

@@ -117,7 +117,7 @@ def option(at: Place) -> str | None:
     known = stock.alike(slot) if name in stock.keywords[slot[0]] else []
     if default in ("True", "False"):
         return call_with(call, **{name: m.pick(("True", "False", str(default == "False")))})
-    if known and m.chance(0.7):
+    if known and m.chance(min(0.7, len(known) / 8)):  # A few values are soon tried.
         return call_with(call, **{name: at.use(known)})
     if (similar := stock.named_like(name)) and m.chance(0.7):
         at.doubt = RETYPED

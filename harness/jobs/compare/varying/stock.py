@@ -1,11 +1,13 @@
 """What edits of programs draw on: the project's other tests, and the changed code."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.programs import (
     Look,
     bound_by,
@@ -20,9 +22,11 @@ from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD, Statement, expressions_in
 from harness.search.edits.editor import Editor
 from harness.search.shapes import Shapes, Slot
-from harness.values.codec import Encoder, Tagging, Unencodable
+from harness.values.call import Step
+from harness.values.canonical import compact
+from harness.values.codec import OBJECT, Encoder, Tagging, Unencodable
 
-_MAX_PIECES, _MAX_NEEDS, _LONGEST = 60, 4, 160
+_MAX_PIECES, _MAX_NEEDS, _LONGEST, _MAX_RECORDED = 60, 4, 160, 3000
 NOT_PLAIN = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError, Unencodable)
 
 
@@ -87,6 +91,19 @@ class Stock:
                     self.keywords[callee_of(call)].update(k.arg for k in call.keywords if k.arg)
                     self._add(self.calls[callee_of(call)], call, look, imports)
 
+    def see_recorded(self, calls: Sequence[Step]) -> None:
+        """The plain arguments of the whole suite, which has them in tables of parameters too."""
+        some = self.material.random.sample(calls, min(len(calls), _MAX_RECORDED))
+        for part in (part for call in some for part in (call, *call.get("then", ()))):
+            callee = re.split("[.:]", part["of"])[-1]
+            for place, node in (*enumerate(part["args"]), *part["kwargs"].items()):
+                pieces = self._pieces[callee, place]
+                is_wanted = len(pieces) < 2 * _MAX_PIECES and OBJECT not in (text := compact(node))
+                if is_wanted and len(text) < _LONGEST:
+                    pieces.setdefault(text := literal(node), Piece(text))
+                    self._shapes.see_at((callee, place), node)
+                    self.keywords[callee].update([place] if isinstance(place, str) else ())
+
     def _add(
         self, pieces: dict[str, Piece], node: ast.expr, look: Look, module: Mapping[str, ast.stmt]
     ) -> None:
@@ -108,7 +125,7 @@ class Stock:
         word = keyword.rpartition("_")[2]
         slots = ((callee, name) for callee, names in self.keywords.items() for name in names)
         similar = sorted(slot for slot in slots if slot[1].rpartition("_")[2] == word)
-        return [piece for slot in similar for piece in self.alike(slot)]
+        return list(dict.fromkeys(piece for slot in similar for piece in self.alike(slot)))
 
     def learn(self, test: str, facts: Mapping[str, Any]) -> None:
         """They are a child's word, so they only ever steer."""

@@ -48,7 +48,9 @@ class Variation:
         self._comparison, self._modules = comparison, modules
         tests_of, usages = observations.usages()
         self._seeds = Seeds(comparison, usages, comparison.versions[tests_of])
-        self.trials = Trials(comparison, {t: usage.file for t, usage in usages.items()}, tests_of)
+        files = {test: usage.file for test, usage in self._seeds.usages.items()}
+        self.trials = Trials(comparison, files, tests_of)
+        self._recorded = observations.every_call
         self._stock = Stock(comparison.code, modules, comparison.options.seed)
         self._rounds = _RESTARTED_ROUNDS if comparison.test_command else _ROUNDS
         self._known = cache(self._seeds.known_to)
@@ -72,7 +74,9 @@ class Variation:
         if not (examples and self._seeds.usages and comparison.time_left() > 0):
             return []
         comparison.progress("varying the tests", 0, None)
-        self._evaluate(_FIRST_SECONDS, self._seeds.programs(self._modules, self._stock))
+        first = self._seeds.programs(self._modules, self._stock)
+        self._stock.see_recorded(self._recorded)
+        self._evaluate(_FIRST_SECONDS, first)
         batch = math.ceil(examples * PROGRAMS_PER_EXAMPLE / self._rounds)
         most, seconds = self._rounds * batch, comparison.time_left() / 2
         budget = Budget(most, batch, patience=most / 3, seconds=seconds)
