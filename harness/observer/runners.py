@@ -20,7 +20,7 @@ from .observing import Observer
 from .plan import EXPECTED_FAILURE, NEXT_PLAN, OUTCOMES, PLAN_VARIABLE, TEST_VARIABLE, Plan, Record
 from .variants import Variants
 
-_MAX_CAUSE = 2000
+_MAX_CAUSE, _WHILE_IMPORTING = 2000, 500_001
 _WORTH_WORKERS = 100  # Tests. Fewer are done before pytest-xdist has started its workers.
 session: Session
 
@@ -50,6 +50,9 @@ class Session:
         self.variants = Variants(observer)
         self._tampering: list[Callable[[], Iterable[str]]] = []
         atexit.register(self._report_process)
+        self._thresholds = gc.get_threshold()
+        if not self.parent:  # Until the first test. Imports make many objects and little garbage.
+            gc.set_threshold(_WHILE_IMPORTING)
 
     def guard(self, *more: Callable[[], Iterable[str]]) -> None:
         """From now on, tell after each test what has been done to the runner."""
@@ -98,6 +101,8 @@ class Session:
         )
 
     def begin(self, test: str, *, observed: bool = True) -> None:
+        if gc.get_threshold()[0] == _WHILE_IMPORTING:
+            gc.set_threshold(*self._thresholds)
         self.write(started=(test := self.variants.current or test))
         self._test, self._started = test, _clock()
         self.outcome, self.cause = "passed", ""
