@@ -1,9 +1,14 @@
 """What counts as a change, and what does not."""
 
+import ast
 import subprocess
 import sys
 
 import pytest
+
+from harness.jobs.compare.call_edits import as_input
+from harness.jobs.compare.scripting import script
+from harness.values.call import OPERATORS
 
 SPLIT = '''
 def split(total, parts=2):
@@ -193,7 +198,7 @@ def test_a_text_is_tried_that_the_input_was_compared_to(project):
         rank = 2 * (text == wanted){later}
         return rank
     """
-    [change] = project.change(source, "rank = 2", "rank = 3", examples=10).changes
+    [change] = project.change(source, "rank = 2", "rank = 3", examples=0).changes
     assert change.code.endswith("kind('special')")
 
 
@@ -209,6 +214,15 @@ def test_a_step_that_plays_no_part_does_not_make_a_tested_change_untested(projec
     project.write({"test_shop.py": "import shop\ndef test():\n    assert shop.Meter().read() == 2"})
     project.edit("return 1", "return 2")
     assert [change.tested for change in project.compare(examples=5).changes] == [True]
+
+
+@pytest.mark.parametrize("count", range(4))
+def test_an_operator_is_written_with_any_number_of_arguments(count):
+    for method, _ in OPERATORS.values():
+        step = {"of": method, "args": [0] * count, "kwargs": {}}
+        call = {"of": "shop:Box", "args": [], "kwargs": {}, "then": [step]}
+        written = script(as_input(call), watching=False)
+        assert ast.parse("\n".join([*written.statements, written.last])).body
 
 
 def test_none_is_tried_for_each_part(project):

@@ -172,8 +172,7 @@ def test_a_test_that_reads_the_clock_does_not_change_the_digest(project):
     test = "import shop, time\ndef test_f():\n    shop.f(time.time_ns())"
     project.commit({"shop.py": "def f(n):\n    return n > 10**18", "test_shop.py": test})
     project.edit("10**18", "10**19")
-    found = project.compare()
-    assert found.digest == project.compare().digest
+    assert project.compare(examples=2).digest == project.compare(examples=2).digest
 
 
 def test_changed_data_is_never_the_same_unseen(project):

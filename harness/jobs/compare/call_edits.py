@@ -1,11 +1,11 @@
 """Edits of calls: other arguments, optional parameters, iterators, callables, and operations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from harness.jobs.compare.text_edits import rename, shared_part
-from harness.search.edits.editor import EDITS, other_kind
+from harness.search.edits.editor import EDITS, Pair, other_kind
 from harness.search.edits.material import Edit, Material, weighted
 from harness.search.shapes import Shapes, Slot, is_member, items_of, kind_of, places, replaced
 from harness.values.call import Step
@@ -72,6 +72,13 @@ def with_a_gap(value: Any) -> Iterator[Any]:
     for path, _, node in places(value, False)[1:]:
         empty = [type(node)()] if kind_of(node) in ("str", "list", "dict", "int", "float") else []
         yield from (replaced(value, path, gap) for gap in (None, *empty))
+
+
+def as_compared(value: Any, pairs: Sequence[Pair]) -> Iterator[Any]:
+    """An input with one of its texts made what the code has compared that to."""
+    for path, _, node in places(value, False) if pairs else ():
+        wanted = (other for text, other in pairs if type(node) is str and text == node)
+        yield from (replaced(value, path, other) for other in wanted)
 
 
 def _made(of: str, node: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 
 from harness.jobs.compare.call_edits import (
     CallEdits,
+    as_compared,
     as_input,
     is_call,
     operation,
@@ -79,7 +80,7 @@ class Exploration:
             self.corpus.favoured += evenly(near, 8)
 
     def invent(self, targets: Sequence[str]) -> None:
-        """Calls from signatures alone, and calls that work with each option, and with gaps."""
+        """Calls from signatures alone, and calls that work with each option, gap and awaited text."""
         m = self.corpus.editor.material
         known = Counter(operation(each.value)[0] for each in self.corpus.starts)
         made = [
@@ -96,7 +97,8 @@ class Exploration:
                         for _ in range(4)
                     ]
         bare = (v for each in evenly(self.corpus.favoured, 12) for v in with_a_gap(each.value))
-        self.start_from([*evenly(made, 600), *evenly(list(bare), 300)])
+        met = [v for each in self.corpus.starts for v in as_compared(each.value, each.pairs)]
+        self.start_from([*evenly(made, 600), *evenly(list(bare), 300), *evenly(met, 200)])
 
     def search(self) -> None:
         comparison, examples = self._comparison, self._examples

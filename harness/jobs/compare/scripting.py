@@ -13,7 +13,7 @@ from harness.values.codec import OBJECT, decode, tag_of
 from harness.values.objects import CALL, INTEGER, NAMED, SOURCE, STANDARD
 
 _STATEMENTS = {("__setitem__", 2): OPERATORS["Assign"][1], ("__delitem__", 1): "del {0}[{1}]"}
-_FORMS = {(method, 1): form for method, form in OPERATORS.values()}
+_FORMS = {(method, 1): form for kind, (method, form) in OPERATORS.items() if kind != "Assign"}
 _FORMS |= {
     (f"__{name}__", 0): f"{name}({{0}})"
     for name in ("len", "str", "bool", "iter", "abs", "reversed", "int", "float", "next")
