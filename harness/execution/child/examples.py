@@ -150,7 +150,7 @@ class Examples:
         if wrote:
             _empty_working_folder()
         trace = self._tracer.report
-        trace["pairs"] = self._tracer.texts_compared(code) or trace.get("pairs", [])
+        trace["pairs"] = self._tracer.texts_compared(code + last) or trace.get("pairs", [])
         return {"seen": seen, "reading": reading[0], "probes": probes, "trace": trace}
 
     def observe_apart(self, **asked: Any) -> Snapshot:

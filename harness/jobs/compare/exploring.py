@@ -80,7 +80,7 @@ class Exploration:
             self.corpus.favoured += evenly(near, 8)
 
     def invent(self, targets: Sequence[str]) -> None:
-        """Calls from signatures alone, and calls that work with each option, gap and awaited text."""
+        """Calls from signatures alone, and good ones with each option, gap and awaited text."""
         m = self.corpus.editor.material
         known = Counter(operation(each.value)[0] for each in self.corpus.starts)
         made = [
