@@ -178,7 +178,7 @@ assert len(numbers) == count > 0 and all(0 < n <= 10**9 for n in numbers)
 def test_the_search_exposes_and_shrinks_an_overflow(contest, tool):
     contest.write({"gen.py": GENERATOR, "valid.py": VALIDATOR, "right.py": SUM})
     narrow = C.replace("long n, x, s = 0", "long n, x; int s = 0").replace('"%ld\\n"', '"%d\\n"')
-    how = {"options": {"quick": False, "examples": 120}, "reference": "right.py", **tool}
+    how = {"options": {"quick": False}, "reference": "right.py", **tool}
     result = contest.check(narrow, "fix.c", record="record.json", **how)
     count, *numbers = map(int, result.counterexample.input.split())
     assert all(each.passed for each in result.observations)
