@@ -188,6 +188,7 @@ def test_a_tested_change_does_not_hide_one_on_a_path_that_its_test_never_takes(p
     assert changes == [("big(-10)", False), ("big(10)", True)]
 
 
+@pytest.mark.interpreter
 def test_a_text_is_tried_that_the_input_was_compared_to(project):
     """No constant spells it, and many comparisons follow."""
     later = "".join(f"\n        text += 'x' * (len(text) == {n})" for n in range(100, 120))

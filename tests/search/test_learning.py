@@ -23,7 +23,6 @@ def f(x):
 
 @pytest.mark.parametrize("sides", [(NESTED, "f = lambda x: 0"), ("f = lambda x: 0", NESTED)])
 @pytest.mark.slow
-@pytest.mark.interpreter
 def test_the_comparisons_of_either_side_lead_into_nested_branches(bench, sides):
     bench.engine(sides[0], [1, 2], [5, 3], [7, 7], covers="len(x) == 2")
     assert bench.check(sides[1], examples=1500).counterexample.input == [4099, 4090]
