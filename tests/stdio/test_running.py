@@ -186,7 +186,6 @@ def test_the_search_exposes_and_shrinks_an_overflow(contest, tool):
     assert sum(numbers) - min(numbers) < 2**31 <= sum(numbers)
     assert max(numbers) <= 10**9
     assert harness.replay("record.json").passed
-    how["options"]["examples"] = 100
     assert contest.check(C, "fix.c", **how).search["inputs"] > 50
 
 
