@@ -58,7 +58,8 @@ def sign_in(page, name, action="Sign in"):
 
 def stop_the_clock(page):
     page.clock.install(time=0)
-    page.clock.pause_at(1000)
+    # Pausing jumps ahead. Past 25 s, a page that was just pinged would take its line for dead.
+    page.clock.pause_at(20)
 
 
 def make_move(page, move, touch=False):
