@@ -72,10 +72,13 @@ def browser():
             yield (firefox := driver.firefox.launch(**where))
             firefox.close()
         return
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The whole browser builds a window for each context, which costs more than most tests.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         pytest.skip("Chromium is not on PATH")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    quiet += ["--disable-gpu"]  # Or it emulates one.
     with playwright.sync_playwright() as driver:
         chromium = driver.chromium.launch(executable_path=path, args=quiet)
         yield chromium

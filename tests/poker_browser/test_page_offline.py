@@ -161,7 +161,7 @@ def test_other_deals_and_tabs_do_not_cost_a_game(open_game):
 
 @pytest.mark.parametrize("script", [None, "delete Navigator.prototype.clipboard"])
 def test_copying_a_move_list_with_and_without_the_clipboard_api(open_game, script):
-    page = open_game("#seed=7", script=script)
+    page = open_game("#seed=7", script=script, permissions=["clipboard-write"])
     make_move(page, OPENING[0])
     page.get_by_text("Your moves").click()
     button(page, "Copy").click()
