@@ -41,6 +41,7 @@ HIDDEN = "~"  # Before an expression for state that only methods show.
 
 MAX_ITEMS = 100_000
 _OBJECT_COST, _FORK_COST = 20, 2000  # In parts, of which one snapshot has MAX_PARTS.
+_MAX_OBJECTS, _FIRST_OBJECTS = MAX_PARTS // _OBJECT_COST, 100  # Among an iterator's items.
 _SLICE = 20  # A longer list is split, so that a difference is shown where it is.
 _MAX_DEPTH, _SMALL = 100, 200
 _PROPERTY_HOPS = 2  # A property may make a new object each time, without end.
@@ -201,15 +202,22 @@ class Viewer:
 
     def _items(self, value: Any, part: Any) -> dict[str, Any]:
         items: list[Any] = []
+        most = self.items
 
         def read() -> list[Any]:
-            items.extend(islice(value, self.items))
+            nonlocal most
+            objects = 0
+            for item in islice(value, most):
+                items.append(item)
+                if (objects := objects + bool(type(item).__dictoffset__)) > _MAX_OBJECTS:
+                    most = _FIRST_OBJECTS  # It cannot be seen whole, and each object takes long.
+                    return items[:most]
             return items
 
         viewed = part(read, 0)
-        if len(items) < self.items:
+        if len(items) < most:
             return {f"list({IT})": viewed}
-        return {f"list(islice({IT}, {self.items}))": viewed, UNSEEN: True}
+        return {f"list(islice({IT}, {most}))": viewed, UNSEEN: True}
 
     def _is_made(self, function: Any) -> bool:
         """Whether the project made this function while running, so that no name stands for it."""

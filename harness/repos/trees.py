@@ -26,7 +26,8 @@ PYTEST_SETTINGS = {"pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", "pyte
 _DEPENDENCIES = re.compile(r"(.*/)?(requirements.*\.(txt|in)|.*\.lock|Pipfile|setup\.(py|cfg))")
 # Files for people and tools. One counts as data all the same if the project is seen to read it.
 _PROSE = re.compile(
-    r"(.*/)?\..*|(docs?|changelog\.d|changes|news)/.*|.*\.(md|rst|pyi|typed)"
+    r"(.*/)?\..*|.*\.(md|rst|pyi|typed)"
+    r"|(docs?|changelog(\.d)?|changes|news(fragments)?|release-?notes)/.*"
     r"|[^/]*\.(txt|png|svg|jpg|gif|cff)|(LICEN[CS]E|COPYING|AUTHORS|NOTICE|CHANGE|NEWS|README)[^/]*"
     r"|Makefile|MANIFEST\.in|(mkdocs|codecov)\.ya?ml|(mypy|tox|pytest|ruff)\.(ini|toml)|noxfile\.py"
 )

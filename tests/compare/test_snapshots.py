@@ -2,8 +2,10 @@
 
 import collections
 import dataclasses
+import itertools
 import re
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ from harness.observer.fingerprints import MAX_PARTS, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
 from harness.observer.plan import Plan
-from harness.observer.snapshots import MAX_ITEMS, Viewer
+from harness.observer.snapshots import IT, MAX_ITEMS, Viewer
 from tests.sharing.markdown_steps import ROOT
 
 pytestmark = pytest.mark.interpreter
@@ -96,6 +98,22 @@ def test_what_lies_past_a_limit_is_not_whole():
     assert is_whole(snapshot(iter(range(MAX_ITEMS - 1))))
     assert not is_whole(snapshot(iter(range(MAX_ITEMS + 1))))
     assert not is_whole(snapshot([Slotted(0) for _ in range(MAX_PARTS // 10)]))
+
+
+def test_of_endless_objects_only_the_first_are_looked_at():
+    endless, finite = (snapshot(map(Computed, each)) for each in (itertools.count(), range(2000)))
+    assert is_whole(finite) and not is_whole(endless)
+    assert len(str(endless)) < len(str(finite)) / 10
+    assert difference(RESULT, [endless], [snapshot(map(Computed, itertools.count(1)))])
+
+
+@pytest.mark.parametrize(("count", "shown"), [(6, "x.text"), (9, "x.count")])
+def test_a_text_is_shown_and_not_its_size(count, shown):
+    old = snapshot(SimpleNamespace(count=5, text="hello"))
+    new = snapshot(SimpleNamespace(count=count, text="hello\n"))
+    for each in (old, new):
+        del each[f"repr({IT})"]
+    assert difference(RESULT, [old], [new]).applied_to("x") == shown
 
 
 def test_a_collection_that_yields_its_like_ends():

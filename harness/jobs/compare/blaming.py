@@ -10,7 +10,7 @@ from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import error_of, matches, part_at
 from harness.jobs.compare.examples import Examples
 from harness.jobs.compare.findings import Finding, Group
-from harness.jobs.compare.suites import GONE
+from harness.jobs.compare.suite_runs import GONE
 from harness.jobs.compare.versions import Version
 from harness.repos import git
 from harness.values.changes import Change

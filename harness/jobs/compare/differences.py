@@ -1,10 +1,13 @@
 """How two versions' snapshots of one thing differ, without what varies within a version."""
 
+import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import zip_longest
+from contextlib import suppress
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
+from harness.loading.statements import UNPARSABLE
 from harness.observer.snapshots import (
     DELIBERATE,
     ELSEWHERE,
@@ -25,8 +28,10 @@ _MISUSE = {"TypeError", "AttributeError"}
 _TOKEN = re.compile(r"[\w:.+-]+|.", re.DOTALL)
 _GETTER = re.compile(rf"{IT}\.\w+\(\)")
 _FLAGS = ("True", "False", "None")
+_NEIGHBOURS = 10
 
 Samples = Sequence[Snapshot]  # Of one thing in one version, from several runs.
+_Part = tuple[tuple[str, ...], str, str]  # Its path, and its old and new text.
 
 
 class Difference(NamedTuple):
@@ -123,7 +128,7 @@ def difference(key: str, olds: Samples, news: Samples) -> Difference | None:
             key, kind, (), _steady(olds), _steady(news), errors, False, accidental, complaint, gist
         )
     found = None
-    for path, before, after in _unequal(olds, news, ()):
+    for path, before, after in _texts_before_sizes(_unequal(olds, news, ())):
         is_addition = bool(path) and before == NOTHING
         is_wording = all(errors) and _is_message(path, before, olds[0])
         minor = is_addition or is_wording or key == "debug"
@@ -156,9 +161,26 @@ def _is_message(path: tuple[str, ...], text: str, error: Any) -> bool:
     return path == (MESSAGE,) or repeats
 
 
-def _unequal(
-    olds: Samples, news: Samples, path: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], str, str]]:
+def _texts_before_sizes(parts: Iterator[_Part]) -> Iterator[_Part]:
+    """A response's length says less than the body beside it that has grown by as much."""
+    for path, before, after in parts:
+        is_size = path and all(text.isdecimal() and len(text) < 12 for text in (before, after))
+        beside = list(islice(parts, _NEIGHBOURS if is_size else 0))
+        for part in beside:
+            if part[0][:-1] == path[:-1] and _growth(*part[1:]) == int(after) - int(before):
+                yield part
+        yield from [(path, before, after), *beside]
+
+
+def _growth(*texts: str) -> int | None:
+    with suppress(TypeError, *UNPARSABLE):
+        old, new = map(ast.literal_eval, texts)
+        if isinstance(old, str | bytes) and isinstance(new, str | bytes):
+            return len(new) - len(old)
+    return None
+
+
+def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_Part]:
     if any(old in news for old in olds):
         return
     every: Any = [*olds, *news]

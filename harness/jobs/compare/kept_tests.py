@@ -13,7 +13,8 @@ from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.findings import Finding, Group
 from harness.jobs.compare.observations import site_of
 from harness.jobs.compare.outcomes import definitions, name_of
-from harness.jobs.compare.suites import FAILED, PASSED, run_suite
+from harness.jobs.compare.suite_runs import FAILED, PASSED
+from harness.jobs.compare.suites import run_suite
 from harness.observer.plan import OUTCOMES
 from harness.repos.statements import FUNCTIONS, NEW, OLD
 from harness.values.changes import Change

@@ -18,7 +18,8 @@ from harness.jobs.compare.differences import (
     part_at,
 )
 from harness.jobs.compare.findings import Finding
-from harness.jobs.compare.suites import FAILED, PASSED, SuiteRun, files_without, run_suite
+from harness.jobs.compare.suite_runs import FAILED, PASSED, SuiteRun, files_without
+from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.workspaces import Workspace
 from harness.observer.fingerprints import OPAQUE
 from harness.observer.instrumenting import PRIVATE

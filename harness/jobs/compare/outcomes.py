@@ -16,7 +16,7 @@ from harness.jobs.compare.differences import RESULT, Difference, gist_of
 from harness.jobs.compare.findings import Finding, narrow_causes, plainness
 from harness.jobs.compare.observations import Observations
 from harness.jobs.compare.reruns import AGAIN, alone, failing, still_broken
-from harness.jobs.compare.suites import (
+from harness.jobs.compare.suite_runs import (
     FAILED,
     GONE,
     OUT_OF_TIME,
@@ -24,9 +24,8 @@ from harness.jobs.compare.suites import (
     SKIPPED,
     SuiteRun,
     files_without,
-    run_cached,
-    run_suite,
 )
+from harness.jobs.compare.suites import run_cached, run_suite
 from harness.jobs.compare.versions import Version
 from harness.loading.statements import IMPORTS, UNPARSABLE
 from harness.observer.plan import Record

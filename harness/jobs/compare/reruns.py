@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
-from harness.jobs.compare.suites import NOT_RUN, PASSED, SuiteRun, files_without, run_suite
+from harness.jobs.compare.suite_runs import NOT_RUN, PASSED, SuiteRun, files_without
+from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.testing import Testing
 from harness.jobs.compare.workspaces import Workspace
 from harness.observer.plan import OUTCOMES, Record

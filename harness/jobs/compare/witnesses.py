@@ -1,7 +1,7 @@
 """Examples that differ: kept by how they do, traced to a cause, shrunk and confirmed."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -146,8 +146,7 @@ class Witnesses:
         """Where an earlier step has already raised, or shown that part, it is the finding."""
         later = (f for f in findings if f.difference.kind != "value" and not f.run.costly)
         doubted = [f for f in later if any(f.difference.errors) or f.difference.path]
-        earlier = {compact(v): v for finding in doubted for v in beginnings(finding.input)}
-        runs = {compact(run.value): run for run in self._pair.run(list(earlier.values()))}
+        runs = self._runs_by_text(v for finding in doubted for v in beginnings(finding.input))
         causes: dict[str, list[Finding]] = {}
         dropped = set()
         for finding in doubted:
@@ -165,8 +164,7 @@ class Witnesses:
         """The lines of a step that plays no part would make an example unlike the tests' own."""
         brief = (f for f in findings if f.run.brief and not (f.run.costly or f.asserted))
         shorter = {f: value for f in brief if (value := directly(f.input)) != f.input}
-        values = {compact(value): value for value in shorter.values()}
-        runs = {compact(run.value): run for run in self._pair.run(list(values.values()))}
+        runs = self._runs_by_text(shorter.values())
 
         def plainer(finding: Finding) -> Finding:
             run = runs.get(compact(shorter[finding])) if finding in shorter else None
@@ -175,6 +173,10 @@ class Witnesses:
             return next((replace(each, count=finding.count) for each in alike), finding)
 
         return list(map(plainer, findings))
+
+    def _runs_by_text(self, values: Iterable[Any]) -> dict[str, Run]:
+        distinct = {compact(value): value for value in values}
+        return {compact(run.value): run for run in self._pair.run(list(distinct.values()))}
 
     def _replay(self, findings: Sequence[Finding], sources: Mapping[str, str]) -> Iterator[Finding]:
         wanted = [finding for finding in findings if not finding.run.costly]

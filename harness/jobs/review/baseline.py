@@ -18,15 +18,8 @@ from harness.jobs.compare import versions
 from harness.jobs.compare.comparison import changed_code
 from harness.jobs.compare.outcomes import nearest_tests
 from harness.jobs.compare.reruns import AGAIN
-from harness.jobs.compare.suites import (
-    FAILED,
-    OUT_OF_TIME,
-    PASSED,
-    SKIPPED,
-    SuiteRun,
-    run_cached,
-    run_suite,
-)
+from harness.jobs.compare.suite_runs import FAILED, OUT_OF_TIME, PASSED, SKIPPED, SuiteRun
+from harness.jobs.compare.suites import run_cached, run_suite
 from harness.jobs.compare.testing import MODULES, Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace

@@ -13,7 +13,7 @@ from harness.jobs.compare.comparison import Comparison, changed_code, differing_
 from harness.jobs.compare.examples import Examples
 from harness.jobs.compare.findings import Finding, grouped
 from harness.jobs.compare.outcomes import Suites
-from harness.jobs.compare.suites import PASSED
+from harness.jobs.compare.suite_runs import PASSED
 from harness.jobs.compare.testing import MODULES, Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.review.baseline import Baseline

@@ -7,14 +7,8 @@ from functools import partial
 from harness.jobs.compare.comparison import changed_code, differing_files
 from harness.jobs.compare.outcomes import name_of
 from harness.jobs.compare.reruns import alone, failing, still_broken
-from harness.jobs.compare.suites import (
-    FAILED,
-    OUT_OF_TIME,
-    PASSED,
-    SKIPPED,
-    SuiteRun,
-    run_suite,
-)
+from harness.jobs.compare.suite_runs import FAILED, OUT_OF_TIME, PASSED, SKIPPED, SuiteRun
+from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.testing import Testing
 from harness.jobs.compare.workspaces import BuildFailed, Workspace
 from harness.jobs.review.baseline import Baseline

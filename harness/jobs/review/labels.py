@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from harness.jobs.compare.outcomes import name_of
-from harness.jobs.compare.suites import PASSED, SKIPPED, SuiteRun
+from harness.jobs.compare.suite_runs import PASSED, SKIPPED, SuiteRun
 from harness.observer.plan import EXPECTED_FAILURE, Record
 
 

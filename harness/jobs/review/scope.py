@@ -6,7 +6,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from harness.jobs.compare.suites import OUT_OF_TIME, PASSED, SuiteRun, run_cached
+from harness.jobs.compare.suite_runs import OUT_OF_TIME, PASSED, SuiteRun
+from harness.jobs.compare.suites import run_cached
 from harness.jobs.compare.testing import MODULES, Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace

@@ -268,9 +268,9 @@ def affixed(at: Place) -> str | None:
 def retyped(at: Place) -> str | None:
     """The same content in a neighbouring type; or so for all of a call's arguments of one type."""
     args = at.node.args if isinstance(at.node, ast.Call) else []
-    kinds = list(map(at.type_of, args))
-    shared = next((kind for kind in kinds if kinds.count(kind) > 1), None)
-    kind = (shared or at.type_of(at.node)).removeprefix("builtins.")
+    kinds = [at.type_of(each).removeprefix("builtins.") for each in args]
+    shared = next((kind for kind in kinds if kind in _ALSO_AS and kinds.count(kind) > 1), None)
+    kind = shared or at.type_of(at.node).removeprefix("builtins.")
     if not ((shared or at.slot) and kind in _ALSO_AS):
         return None
     form, at.doubt = at.m.pick(_ALSO_AS[kind]), RETYPED

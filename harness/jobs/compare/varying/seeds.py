@@ -5,7 +5,6 @@ import doctest
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import partial
 from itertools import zip_longest
 
 from harness.jobs.compare.comparison import Comparison
@@ -40,7 +39,6 @@ _LONGEST, _SHORT = 6000, 20  # The characters of a program, and the lines of a c
 class Seeds:
     def __init__(self, comparison: Comparison, usages: Mapping[str, Usage], tests: Version) -> None:
         self._comparison, self._tests = comparison, tests
-        self._parsed = partial(module_of, tests)
         self.usages = self._chosen(usages)
 
     def _chosen(self, usages: Mapping[str, Usage]) -> dict[str, Usage]:
@@ -67,7 +65,7 @@ class Seeds:
         """The names of its file and its fixtures."""
         file = self.usages[test].file
         parameters = definitions(self._tests, file, test)[0].args.args
-        of_file = {name for node in self._parsed(file) for name in bound_by(node)}
+        of_file = {name for node in module_of(self._tests, file) for name in bound_by(node)}
         return of_file | {each.arg for each in parameters}
 
     def programs(self, modules: Mapping[str, str], stock: Stock) -> list[Program]:
@@ -93,7 +91,7 @@ class Seeds:
     def _stock_up(self, stock: Stock) -> None:
         near = {name_of(test) for test in self.usages}
         for file in dict.fromkeys(usage.file for usage in self.usages.values()):
-            module = self._parsed(file)
+            module = module_of(self._tests, file)
             functions = (n for top in module for n in ast.walk(top) if isinstance(n, FUNCTIONS))
             for function in sorted(functions, key=lambda node: node.name not in near):
                 with suppress(*UNPARSABLE):
@@ -131,7 +129,7 @@ class Seeds:
 
     def _set_up(self, test: str) -> list[ast.stmt]:
         """Its file's short classes and constants, and what its fixtures assign."""
-        module = self._parsed(file := self.usages[test].file)
+        module = module_of(self._tests, file := self.usages[test].file)
         function = definitions(self._tests, file, test)[0]
         kinds = (node for node in module if isinstance(node, ast.ClassDef | ast.Assign))
         found: list[ast.stmt] = [

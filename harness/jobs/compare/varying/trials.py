@@ -8,10 +8,13 @@ from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT
+from harness.jobs.compare.exploring import OUT_OF_TIME
 from harness.jobs.compare.findings import Finding
+from harness.jobs.compare.launches import Launch
 from harness.jobs.compare.observations import gives_after
 from harness.jobs.compare.pair import Run, Seen
-from harness.jobs.compare.suites import Launch, SuiteRun, run_suite
+from harness.jobs.compare.suite_runs import SuiteRun
+from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.varying.editing import places_in
 from harness.jobs.compare.varying.programs import Program
 from harness.jobs.compare.workspaces import Workspace
@@ -33,7 +36,6 @@ class Trials:
     def __init__(self, comparison: Comparison, files: Mapping[str, str], tests_of: int) -> None:
         self._comparison, self._files, self.tests_of = comparison, files, tests_of
         self._waiting: dict[Workspace, Launch] = {}
-        self.problems: set[str] = set()  # Why a runner ran no program.
         code = comparison.code
         scopes = {(s.file, s.scope) for s in code.statements if s.in_function}
         # All statements of a changed function, so that both sides of a condition count as new.
@@ -76,8 +78,12 @@ class Trials:
             return self._run(workspaces[at], variants, detail=detail, probes=probes, **how)
 
         suites = comparison.at_once(run_in, range(len(workspaces)))
-        for run in (run for run in suites if not run.records):
-            self.problems.add(run.problem or next(iter(run.unloaded.values()), "none was found"))
+        for run in suites:
+            if not run.records:
+                why = run.problem or next(iter(run.unloaded.values()), "none was found")
+                comparison.notes.append(f"tests could not be varied: {why}")
+            elif any(program.name not in run.records for program in programs):
+                comparison.notes.append(OUT_OF_TIME)
         runs = []
         for program in programs:
             old, new, *others = (_seen(run.records.get(program.name), detail) for run in suites)

@@ -9,7 +9,7 @@ from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT, Difference, error_of
-from harness.jobs.compare.exploring import OUT_OF_TIME, note_checked
+from harness.jobs.compare.exploring import note_checked
 from harness.jobs.compare.findings import Finding, narrow_causes, plainness
 from harness.jobs.compare.observations import ROUNDS, Observations
 from harness.jobs.compare.pair import Pair, Run
@@ -90,7 +90,6 @@ class Variation:
             self._differing.clear()
             if stop is not Stop.FOUND or any(f.difference.reason in ACCUSING for f in findings):
                 break
-        comparison.notes += (f"tests could not be varied: {why}" for why in self.trials.problems)
         if comparison.seeks_causes:
             narrow_causes(comparison.code, findings, self.trials.replay, _MAX_EDITS_UNDONE)
         self._write_up(findings, pair)
@@ -119,8 +118,6 @@ class Variation:
         runs = self.trials.brief(programs, seconds)
         self.inputs += len(runs)
         comparison.progress("varying the tests", self.inputs, None)
-        if 0 < 2 * len(runs) < len(programs):
-            comparison.notes.append(OUT_OF_TIME)
         statuses = [self._learn(run) for run in runs]
         if not self._starts:  # None reaches the change, but an edit may.
             self._starts = [run.value for run in runs if not run.sides[OLD].error]
