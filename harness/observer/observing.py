@@ -189,9 +189,10 @@ class Observer:
         is_operator = type(function) is str and function.startswith("__")
         if is_operator and function in ("__contains__", "__setitem__"):
             args = (*args[1:], args[0])  # Python evaluates their object second.
-        self._calling[id(sys._getframe(1))] = site
-        wanted = self._counts[site] < _RECORDED_REPEATS and self._recording
-        self._pending[site] = self.recorder.call(function, args, kwargs) if wanted else None
+        if (count := self._counts[site]) < MAX_REPEATS:  # A long loop should run at its own speed.
+            self._calling[id(sys._getframe(1))] = site
+            wanted = count < _RECORDED_REPEATS and self._recording
+            self._pending[site] = self.recorder.call(function, args, kwargs) if wanted else None
         function = getattr(operator, function) if is_operator else function
         return partial(function, *args, **kwargs) if callable(function) else function
 
@@ -203,7 +204,8 @@ class Observer:
                 self.recorder.returned(*pending, value)
             if self.recorder.is_of_project(pending[0]):
                 self.calls[f"{site}#{count}"] = pending[0]
-        if self.is_active() and self._thread == threading.get_ident():
+        is_idle = count >= MAX_REPEATS and not self._hits
+        if not is_idle and self.is_active() and self._thread == threading.get_ident():
             if count >= MAX_REPEATS:
                 self.take_hits()
             elif not self._is_called_back(sys._getframe(2 if raised else 1)):

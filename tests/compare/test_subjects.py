@@ -150,6 +150,16 @@ def test_another_dependency_is_unchecked_without_its_old_environment(project):
     assert "--old-python" in each.why
 
 
+@pytest.mark.parametrize(
+    ("name", "verdict"),
+    [("releasenotes/notes/fix.yaml", "same"), ("notes/rates.yaml", "inconclusive")],
+)
+def test_release_notes_need_no_check(project, name, verdict):
+    project.commit({"shop.py": DOUBLE, name: "a: 1"})
+    project.edit("1", "2", name)
+    assert project.compare().verdict == verdict
+
+
 @pytest.mark.slow
 def test_a_search_that_runs_out_of_time_says_so(project, monkeypatch):
     for name in ("LEAST_SECONDS", "SECONDS_PER_EXAMPLE"):

@@ -53,6 +53,12 @@ def varied(project, test, source=CART, edit=FLOORED, **how):
     return project.change(source, *edit, test=test, examples=40, **how)
 
 
+@pytest.mark.slow
+def test_a_round_that_runs_out_of_time_says_so(project, monkeypatch):
+    monkeypatch.setattr("harness.jobs.compare.varying.variation._SECONDS", 0)
+    assert any("out of time" in note for note in varied(project, WITH_FIXTURE).notes)
+
+
 def test_an_option_that_the_test_leaves_alone(project, measured_children):
     [change] = varied(project, WITH_FIXTURE).changes
     assert "rounded=True" in change.code
