@@ -12,6 +12,7 @@ from typing import Any
 
 from harness.execution.access import WRITABLE_DEVICES, Access, Grants
 from harness.execution.account import Account
+from harness.execution.child.files import TMP, is_among, is_below
 from harness.execution.launcher import Flavour, Launcher
 from harness.execution.rule_probe import RuleProbe
 from harness.loading import languages
@@ -90,6 +91,7 @@ class Sandbox:
         self._read, self._write = map(_existing, (options.allow_read, options.allow_write))
         if "files" in self._off:
             self._write.append(os.sep)
+        self._lent: Sequence[str] = ()
         self._lock, self._probe = threading.Lock(), RuleProbe()
         self._grants: dict[object, Grants] = {}
         self._descriptions: dict[object, dict[str, Any]] = {}
@@ -109,10 +111,14 @@ class Sandbox:
         for engine in engines:
             self.access.protect(engine)
 
-    def give(self, home: Path, closed: Iterable[Path]) -> None:
-        """A folder that children may write, and paths that they may not read. Before any starts."""
+    def give(self, home: Path, closed: Iterable[Path], lent: Sequence[str]) -> None:
+        """For a project's tests, before any starts: a folder to write, and paths not to read.
+
+        They also get their own /tmp. `lent` is all that their orders may ask to read.
+        """
         self._write.append(str(home))
         self.access.close(closed)
+        self._lent = lent
 
     def environment(self, python: str | None, option: str) -> Environment:
         return Environment(_find_python(python, option) if python else self.python)
@@ -221,7 +227,18 @@ class Sandbox:
             "roots": grants.roots,
             "closed": self.access.closed,
             "write": [scratch, *WRITABLE_DEVICES, *self._write],
+            "lent": self._lent,
+            "own_tmp": bool(self._lent) and self._can_cover_tmp(description, grants, scratch),
         }
+
+    def _can_cover_tmp(self, description: dict[str, Any], grants: Grants, scratch: str) -> bool:
+        """Not if that would hide a link that is needed, or open all of a partly open folder."""
+        given = [*self._read, *self._write, *self._lent, scratch]
+        needed = [*given, *description["paths"], os.path.dirname(self.python)]
+        by_link = [path for path in needed if os.path.realpath(path) != path]
+        inside = (is_below(path, TMP) for path in (*by_link, *grants.listed, *grants.roots))
+        is_open = is_among(TMP, {*given, *grants.read, *grants.roots})
+        return not (any(inside) or is_open or os.path.islink(TMP))
 
 
 def guards_off_by_variable() -> list[str]:

@@ -91,7 +91,7 @@ class Variants:
         observer, reading, given = self._observer, [IT], dict(names)
         *statements, last = ast.parse(code).body
         expression = ast.Expression(last.value)  # type: ignore[attr-defined]
-        raised = complained = False
+        raised, complained, line = False, False, 0
         try:
             exec(compile(ast.Module(statements, []), "<example>", "exec"), names)
             value = read_all(eval(compile(expression, "<example>", "eval"), names), reading, _ITEMS)
@@ -101,12 +101,13 @@ class Variants:
             is_own = origin_of(error).tb_frame.f_code.co_filename == "<example>"
             if is_own and isinstance(error, (LookupError, ValueError)):
                 return  # It has tripped over some earlier result, which a shorter program shows.
-            complained = self._is_complaint(error)
+            complained, inner = self._is_complaint(error), error.__traceback__.tb_next  # type: ignore[union-attr]
+            line = inner.tb_lineno if inner else 0
             value, raised = (
                 (f"{type(error).__name__}: {error}", False) if complained else (error, True)
             )
         notes = {"reading": reading[0], "complained": complained, "type": type(value).__name__}
-        notes["brief"] = self._brief(value, raised)
+        notes.update(brief=self._brief(value, raised), line=line)
         observer.event("result", value, raised=raised)
         used = {node.id for node in ast.walk(last) if isinstance(node, ast.Name)} & names.keys()
         for name in sorted(used) if not raised and not isinstance(last.value, ast.Name) else ():  # type: ignore[attr-defined]

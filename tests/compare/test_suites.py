@@ -1,6 +1,10 @@
 """The project's own tests: their outcomes, and what they receive without asserting it."""
 
+import os
 import py_compile
+import shutil
+import subprocess
+import tempfile
 import venv
 
 import pytest
@@ -59,6 +63,52 @@ def test_the_base_is_cached_until_a_library_that_it_imports_is_edited(project, t
     assert [run(), run()] == [(True, (1, 0, 0)), (False, (1, 0, 0))]
     library.write_text("VAT = 7")
     assert run() == (True, (0, 1, 0))
+
+
+NAMES_TMP = """
+import os, sqlite3, pytest, shop
+
+def test_in_tmp():
+    os.makedirs("/tmp/{name}/orders", exist_ok=True)
+    os.chdir("/tmp/{name}")
+    sqlite3.connect("/tmp/{name}/shop.db").execute("CREATE TABLE IF NOT EXISTS prices (price)")
+    os.chmod("shop.db", 0o600)
+    assert shop.price() == 5
+
+def test_nothing_else_is_open():
+    assert open({lent!r}).read() == "lent"
+    for path, mode in (({lent!r}, "w"), ({secret!r}, "r")):
+        pytest.raises(OSError, open, path, mode)
+    pytest.raises(OSError, os.chmod, {lent!r}, 0o777)
+"""
+
+
+def test_tests_get_a_tmp_of_their_own(project, tmp_path):
+    mounting = ["unshare", "-rm", "mount", "-t", "tmpfs", "none", "/tmp"]
+    if not shutil.which("unshare") or subprocess.call(mounting):
+        pytest.skip("this machine gives no namespace")
+    venv.create(tmp_path / "env", symlinks=True)  # Ours may be an editable install in /tmp.
+    files = {name: tmp_path / name for name in ("lent", "secret")}
+    for name, file in files.items():
+        file.write_text(name)
+    name = f"shop-{os.getpid()}"
+    test = NAMES_TMP.format(name=name, **{key: str(file) for key, file in files.items()})
+    project.commit({"shop.py": "def price(): return 5", "test_shop.py": test})
+    project.edit("5", "2 + 3")
+    options = harness.Options(python=str(tmp_path / "env"), allow_read=[files["lent"]], examples=0)
+    found = harness.compare("main", options=options)
+    assert (found.verdict, found.tests) == ("same", (2, 0, 0))
+    assert not os.path.exists(f"/tmp/{name}")
+
+
+def test_a_test_that_the_guard_fails_is_unchecked(project):
+    with Sandbox(harness.Options(), ()) as sandbox:
+        if not sandbox.guards()["files"]:
+            pytest.skip("nothing is refused here")
+    with tempfile.TemporaryDirectory(prefix="shop.", dir="/var/tmp") as folder:
+        test = f"import shop\ndef test_a(): shop.price()\ndef test_b(): open('{folder}/log', 'w')"
+        [gap] = project.change("def price(): return 5", "5", "2 + 3", test=test).unchecked
+    assert f"in {folder}, which --allow" in gap.why
 
 
 @pytest.mark.interpreter

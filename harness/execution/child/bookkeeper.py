@@ -124,6 +124,8 @@ class _Bookkeeper:
         self._granted = set(map(os.path.realpath, policy["read"] + policy["write"]))
         self._about, self._entries, self._scratch = child, entries, os.getcwd()
         self._round = b""
+        # What the machine's /tmp lends to the program's own, if it has one.
+        self._kept = {*policy["kept_in_tmp"], self._scratch} if "kept_in_tmp" in policy else set()
 
     def serve(self, channel: socket.socket) -> NoReturn:
         try:
@@ -197,7 +199,7 @@ class _Bookkeeper:
         real, name = resolved(path), os.path.normpath(path)
         if path.startswith(_UNSTAMPED) or files.is_below(real or "", "/proc"):
             return self._of_proc(notice.pid, name) if reads else None
-        if files.is_below(real or name, self._scratch):
+        if self._is_its_own(real or name):
             return None
         self._enter("stamps", path, files.stamp(path))
         if real is None:
@@ -226,6 +228,12 @@ class _Bookkeeper:
                 self._enter("tools", real, True)  # Only a new child can be given it to run.
                 family.kill(self._child)
         return real if reads and not allowed else None
+
+    def _is_its_own(self, path: str) -> bool:
+        in_own_tmp = self._kept and files.is_below(path, files.TMP)
+        if in_own_tmp and not files.is_among(path, self._kept):
+            return True
+        return files.is_below(path, self._scratch)
 
     def _of_proc(self, caller: int, path: str) -> str | None:
         """The file of /proc that a path means to the caller, unless it is another process's."""

@@ -9,6 +9,7 @@ from typing import Any
 
 from ...values.formats import MANIFEST, mark_of
 
+TMP = "/tmp"
 LISTING = "list:"  # Before a folder's path, it stands for the names in the folder.
 # No descriptor has this number. `stat` ignores it beside an absolute path, and so does the account.
 UNWATCHED = 0x7FFFFFF0

@@ -10,7 +10,7 @@ from typing import Any
 _linux = False
 if sys.platform == "linux":
     with suppress(ImportError):  # Python can be built without ctypes.
-        from . import bookkeeper, family, linux, seccomp
+        from . import bookkeeper, family, linux, own_tmp, seccomp
 
         _linux = True
 if sys.platform != "win32":
@@ -59,6 +59,8 @@ class Guards:
         if policy["confined"] and _linux:
             if "loopback" in active:
                 linux.own_network()
+            if policy.get("own_tmp"):
+                self._policy = policy = own_tmp.entered(policy)
             linux.drop_privileges(keep=linux.OWN_ANY_FILE if "account" in active else 0)
             if linux.landlock_abi():
                 self._ruleset = self._make_ruleset([], [])

@@ -54,7 +54,8 @@ syslog 103 116, perf_event_open 298 241, kcmp 312 272, process_madvise 440 440,
 process_mrelease 448 448, migrate_pages 256 238, move_pages 279 239, setpriority 141 140,
 ioprio_set 251 30, sched_setparam 142 118, sched_setscheduler 144 119, sched_setaffinity 203 122,
 sched_setattr 314 274, unshare 272 97, pidfd_open 434 434, pidfd_getfd 438 438,
-mq_timedsend 242 182, mq_timedreceive 243 183, mq_notify 244 184, mq_getsetattr 245 185"""
+mq_timedsend 242 182, mq_timedreceive 243 183, mq_notify 244 184, mq_getsetattr 245 185,
+mount 165 40, umount2 166 39, mount_setattr 442 442"""
 _COLUMN, ARCHITECTURE = {"x86_64": (1, 0xC000003E), "aarch64": (2, 0xC00000B7)}.get(
     os.uname().machine, (0, 0)
 )

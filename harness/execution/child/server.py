@@ -35,7 +35,7 @@ def serve(control: socket.socket, guards: Guards, acknowledged: bool) -> None:
         _unlock(scratch)
         _empty(scratch)
         with suppress(OSError):
-            os.rmdir(scratch)
+            os.rmdir(f"../{os.path.basename(scratch)}")  # Its own path may be a mount point.
 
 
 def _round(control: socket.socket, guards: Guards, inside: int, acknowledged: bool) -> bool:

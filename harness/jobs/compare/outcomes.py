@@ -2,6 +2,7 @@
 
 import ast
 import math
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -38,6 +39,9 @@ from harness.values.changes import TestCounts
 _BASE_SHARE = 0.35  # Of --budget. The same tests must then run on the new version.
 _TRACED_ALIKE = 10  # Of findings that ran the same edits. The others get the causes of these.
 _MAX_EDITS_UNDONE = 8  # Each costs a run of those tests.
+# In a test's error, a path of its own copy or home is relative.
+_REFUSED = re.compile(r"Permission denied: '(/[^']+)'")
+_OPEN_IT = "tests were refused a file in {folder}, which --allow-read or --allow-write opens"
 _WITHOUT_SETTINGS = "pytest did not start, so the tests ran without conftest.py and its options"
 
 
@@ -63,6 +67,10 @@ class Suites:
             broken = self._new_tests(edited, passing, broken)
         for test, record in sorted(broken.items()):
             self._report(test, "passes", record, OLD)
+        if comparison.code.required or comparison.is_unprobed:
+            causes = " ".join([*comparison.failures, *(each.cause for each in broken.values())])
+            for folder in sorted({*map(os.path.dirname, _REFUSED.findall(causes))})[:3]:
+                comparison.gaps.append(_OPEN_IT.format(folder=folder))
 
     @property
     def counts(self) -> TestCounts:

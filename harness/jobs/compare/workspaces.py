@@ -51,7 +51,9 @@ class Workspace:
         self.has_run = False
         self.overwritten: set[str] = set()  # Files of the project that a run has changed.
         self.sandbox = Sandbox(replace(options, python=code.python), (), trusted=code.trusted)
-        self.sandbox.give(home, _closed(code, self.sandbox.python))
+        self.sandbox.give(
+            home, _closed(code, self.sandbox.python), [*PROJECT_SUPPORT, *_own_pytest()]
+        )
         _compile_support(self.sandbox.python)
         self.cache = Cache(self.sandbox, enabled=options.cache)
         self.subject = Subject(Program(code.label), Environment(self.sandbox.python), self.tree)
@@ -105,9 +107,8 @@ class Workspace:
 
     def lend_pytest(self) -> list[str]:
         """The harness's own, where the project's environment has none."""
-        paths, own = self.sandbox.interpreter()["paths"], find_spec("pytest")
-        if own and own.origin and not any(Path(path, "pytest").is_dir() for path in paths):
-            self._lent = [str(Path(own.origin).parents[1])]
+        if not any(Path(path, "pytest").is_dir() for path in self.sandbox.interpreter()["paths"]):
+            self._lent = _own_pytest()
         return self._lent
 
     def order(self, limits: Limits, variables: dict[str, str], **job: Any) -> Order:
@@ -134,6 +135,11 @@ class Workspace:
         if done.status != "ok":
             said = (done.stderr or done.stdout).decode(errors="replace").strip()[-1000:]
             raise BuildFailed(f"--build: in {self.code.label}, {done.reason}: {said}")
+
+
+def _own_pytest() -> list[str]:
+    own = find_spec("pytest")
+    return [str(Path(own.origin).parents[1])] if own and own.origin else []
 
 
 @cache

@@ -246,6 +246,7 @@ class Variation:
     def _finding(self, run: Run) -> Finding:
         program, code = run.value, self._comparison.code
         every = list(self._telling(run))
+        failing_lines = {seen.trace.get("line") for seen in run.sides if seen.error}
         return Finding(
             next((found for found in every if found.reason in ACCUSING), every[0]),
             code.edits_of(run.statements or code.unprobed),
@@ -256,6 +257,7 @@ class Variation:
             strangeness=_BESIDE_A_CALL + program.strangeness + run.strangeness,
             run=run,
             is_varied=True,
+            follows=len(failing_lines) > 1,  # One version has got further, and fails on an edit.
         )
 
     def _write_up(self, findings: Sequence[Finding], pair: Pair) -> None:
