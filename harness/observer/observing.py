@@ -56,6 +56,8 @@ class Observer:
         self._hits: set[str] = set()  # Since the last event.
         places = [plan.tree, tempfile.gettempdir(), os.path.dirname(plan.tree)]
         self._places = re.compile("|".join(f"{re.escape(place)}/?" for place in places))
+        moved = "|".join(re.escape(name) for name in plan.changed if name.endswith(".py"))
+        self._line_numbers = re.compile(rf'(File "(?:{moved})", line )\d+')
         self.viewer = Viewer(self.importer, self.clean, apart or in_a_fork)
         self._thread: int | None = None  # That of the running test, while it is being observed.
         self._aside: Counter[str] = Counter()  # By function: its tests that ran no changed code.
@@ -108,9 +110,11 @@ class Observer:
         self._thread = None
 
     def clean(self, text: str) -> str:
-        """Without this process's addresses and folders."""
-        may_have_any = len(text) > 8
-        return _VARYING.sub("…", self._places.sub("", text)) if may_have_any else text
+        """Without this process's addresses and folders, and changed files' lines in a traceback."""
+        if len(text) <= 8:
+            return text
+        text = _VARYING.sub("…", self._places.sub("", text))
+        return self._line_numbers.sub(r"\1…", text) if "File" in text else text
 
     def take_hits(self) -> list[str]:
         hits = sorted(self._hits)

@@ -65,6 +65,25 @@ def test_the_base_is_cached_until_a_library_that_it_imports_is_edited(project, t
     assert run() == (True, (0, 1, 0))
 
 
+TRACED = """
+import traceback
+def pay():
+    try:
+        return 1 / 0
+    except ZeroDivisionError:
+        return traceback.format_exc() + 'File "order.py", line 1'
+"""
+
+
+@pytest.mark.parametrize(
+    ("edit", "verdict"),
+    [(("    try:", "    cents = 1\n    try:"), "same"), (("line 1", "line 2"), "changed")],
+)
+def test_a_line_that_has_only_moved_is_no_change_in_a_traceback(project, edit, verdict):
+    test = "import shop\ndef test_pay(): shop.pay()"
+    assert project.change(TRACED, *edit, test=test).verdict == verdict
+
+
 NAMES_TMP = """
 import os, sqlite3, pytest, shop
 
