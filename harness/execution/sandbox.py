@@ -228,16 +228,14 @@ class Sandbox:
             "closed": self.access.closed,
             "write": [scratch, *WRITABLE_DEVICES, *self._write],
             "lent": self._lent,
-            "own_tmp": bool(self._lent) and self._can_cover_tmp(description, grants, scratch),
+            "named": [self.python, *description["paths"]],
+            "own_tmp": bool(self._lent) and self._can_cover_tmp(grants),
         }
 
-    def _can_cover_tmp(self, description: dict[str, Any], grants: Grants, scratch: str) -> bool:
-        """Not if that would hide a link that is needed, or open all of a partly open folder."""
-        given = [*self._read, *self._write, *self._lent, scratch]
-        needed = [*given, *description["paths"], os.path.dirname(self.python)]
-        by_link = [path for path in needed if os.path.realpath(path) != path]
-        inside = (is_below(path, TMP) for path in (*by_link, *grants.listed, *grants.roots))
-        is_open = is_among(TMP, {*given, *grants.read, *grants.roots})
+    def _can_cover_tmp(self, grants: Grants) -> bool:
+        """Not if it is open already, or if that would open all of a partly open folder."""
+        inside = (is_below(path, TMP) for path in (*grants.listed, *grants.roots))
+        is_open = is_among(TMP, {*self._read, *self._write, *grants.read, *grants.roots})
         return not (any(inside) or is_open or os.path.islink(TMP))
 
 

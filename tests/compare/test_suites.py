@@ -107,6 +107,11 @@ def test_tests_get_a_tmp_of_their_own(project, tmp_path):
     if not shutil.which("unshare") or subprocess.call(mounting):
         pytest.skip("this machine gives no namespace")
     venv.create(tmp_path / "env", symlinks=True)  # Ours may be an editable install in /tmp.
+    python, shim = tmp_path / "env/bin/python", tmp_path / "shims/python"
+    shim.parent.mkdir()
+    shim.symlink_to(python.resolve())
+    python.unlink()
+    python.symlink_to("../../shims/python")  # The way to the interpreter must stay open.
     files = {name: tmp_path / name for name in ("lent", "secret")}
     for name, file in files.items():
         file.write_text(name)
@@ -118,6 +123,11 @@ def test_tests_get_a_tmp_of_their_own(project, tmp_path):
     found = harness.compare("main", options=options)
     assert (found.verdict, found.tests) == ("same", (2, 0, 0))
     assert not os.path.exists(f"/tmp/{name}")
+    writing = f"def price():\n    open('/tmp/{name}/log', 'w').write('sold')\n    return 5"
+    project.commit({"shop.py": writing})
+    project.edit("sold", "lost")
+    [change] = harness.compare("main", options=options).changes
+    assert (change.before, change.after) == ("'sold'", "'lost'")
 
 
 def test_a_test_that_the_guard_fails_is_unchecked(project):

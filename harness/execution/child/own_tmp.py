@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import struct
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -23,19 +24,31 @@ _READ_ONLY = struct.pack("4Q", 1, 0, 0, 0)
 
 def entered(policy: dict[str, Any]) -> dict[str, Any]:
     """The policy from now on. Where mounting is refused, the real folder stays closed."""
-    write = {path for path in policy["write"] if is_below(path, TMP)}
-    read = (path for path in policy["read"] + policy["lent"] if is_below(path, TMP))
-    kept = sorted({*write, *filter(os.path.exists, read)})
+    granted = [*filter(os.path.exists, policy["write"] + policy["read"] + policy["lent"])]
+    kept = sorted({path for path in map(os.path.realpath, granted) if is_below(path, TMP)})
+    named = filter(os.path.exists, {*granted, *policy["named"]})
+    links = {link: os.readlink(link) for path in named for link in _links_to(path)}
     try:
         linux.call("unshare", _NEW_MOUNTS)
         linux.call("mount", 0, b"/", 0, _RECURSIVE | _SLAVE)
-        _cover(kept, write)
+        _cover(kept, set(map(os.path.realpath, policy["write"])), links)
     except OSError:
         return policy
     return {**policy, "write": [*policy["write"], TMP], "kept_in_tmp": kept}
 
 
-def _cover(kept: list[str], write: set[str]) -> None:
+def _links_to(path: str) -> Iterator[str]:
+    """Those that are followed on the way to a file, as from an environment to its interpreter."""
+    place = os.sep
+    for name in path.split(os.sep):
+        place = os.path.normpath(os.path.join(place, name))
+        if os.path.islink(place):
+            yield place
+            yield from _links_to(os.path.join(os.path.dirname(place), os.readlink(place)))
+            place = os.path.realpath(place)
+
+
+def _cover(kept: list[str], write: set[str], links: dict[str, str]) -> None:
     with ExitStack() as held, ExitStack() as undo:
         sources = [f"/proc/self/fd/{held.enter_context(opened(p, os.O_PATH))}" for p in kept]
         linux.call("mount", b"tmpfs", TMP.encode(), b"tmpfs", _NO_SETUID_OR_DEVICES, b"size=1g")
@@ -47,4 +60,8 @@ def _cover(kept: list[str], write: set[str]) -> None:
             linux.call("mount", source.encode(), place := os.fsencode(path), 0, _BIND | _RECURSIVE)
             if not is_among(path, write):
                 linux.call("mount_setattr", 0, place, _AT_RECURSIVE, _READ_ONLY, len(_READ_ONLY))
+        for link, target in links.items():
+            if not os.path.lexists(link):
+                os.makedirs(os.path.dirname(link), exist_ok=True)
+                os.symlink(target, link)
         undo.pop_all()
