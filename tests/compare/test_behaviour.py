@@ -7,6 +7,8 @@ import sys
 import pytest
 
 from harness.jobs.compare.call_edits import as_input
+from harness.jobs.compare.differences import Difference
+from harness.jobs.compare.findings import Finding, grouped
 from harness.jobs.compare.scripting import script
 from harness.values.call import OPERATORS
 
@@ -319,6 +321,24 @@ def test_a_private_table_is_not_checked_by_reading_another_entry(project, table)
     source = GUARDED.replace("return 1", "return _T[1]") + f"    return _T[0]\n{table}"
     test = "import shop\ndef test_f():\n    shop.f('a')"
     assert project.change(source, "6]", "7]", test=test).verdict == "inconclusive"
+
+
+def test_a_constant_is_the_cause_where_no_changed_statement_runs(project):
+    source = "class Config:\n    SIZES = [1, 5]\n_SPARE = [5]\ndef make() -> list:\n    return Config().SIZES"
+    found = project.change(source, "5]", "6]")
+    assert [change.lines for change in found.changes] == [("shop.py:2",)]
+    assert [each.place for each in found.unchecked] == ["shop.py:3"]
+
+
+@pytest.mark.parametrize(
+    ("edits", "after", "entries"), [("bc", "y", 1), ("bc", "z", 2), ("cd", "y", 2)]
+)
+def test_one_result_of_one_test_is_one_entry_if_its_causes_overlap(edits, after, entries):
+    def finding(edits, after):
+        difference = Difference("result", "value", ("it.data",), "x", after)
+        return Finding(difference, frozenset(edits), code="response.data", test="test_range")
+
+    assert len(grouped([finding("ab", "y"), finding(edits, after)])) == entries
 
 
 def test_a_number_given_for_a_path_finds_none_of_our_pipes(project):

@@ -115,6 +115,7 @@ class Examples:
         usual += (value for value in other if seeds.starts_with(value, self.targets, old))
         # A review has many patches to get through, and has varied the tests of each.
         is_brief = bool(self.variation.inputs and comparison.bystanders)
+        constants = interface.constants(pair, self.modules)  # First, since findings may need them.
         witnesses = Witnesses(pair, shapes)
         witnesses.asserted = set(map(compact, seeds.shared(asserted, old, new, self.targets)))
         witnesses.given = set(map(compact, replays))
@@ -128,7 +129,7 @@ class Examples:
         material.matches += seeds.matches(comparison, exploration.patterns)
         exploration.search()
         exploration.finish_what_was_cut()
-        witnesses.take(interface.constants(pair, self.modules))
+        witnesses.take(constants)
         reaching = set(map(owner, exploration.reaching))
         self.targets = [target for target in self.targets if target in reaching] or self.targets
         self.inputs = exploration.inputs

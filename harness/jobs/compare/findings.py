@@ -109,7 +109,7 @@ def grouped(findings: Sequence[Finding]) -> list[Group]:
     kept: list[Group] = []
     for group in sorted(groups.values(), key=lambda g: (_is_lesser(g), len(g.cause), g.rank)):
         parts = [other for other in kept if _explains(other, group)]
-        near = kept if _is_incidental(group) else parts
+        near = kept if _is_incidental(group) else [*parts, *_of_the_same_test(group, kept)]
         if parts and group.cause == frozenset().union(*(other.cause for other in parts)):
             parts[0].findings += group.findings
         elif same := [other for other in near if _shows_the_same(other, group)]:
@@ -147,6 +147,16 @@ def _shows_the_same(one: Group, other: Group) -> bool:
     first, second = (group.findings[0].difference for group in (one, other))
     same_part = bool(first.path) and (first.before, first.after) == (second.before, second.after)
     return same_part or (bool(first.gist) and first.gist == second.gist)
+
+
+def _of_the_same_test(group: Group, others: Iterable[Group]) -> list[Group]:
+    """With a cause in common. Few edits are taken back in a test, so its causes can be too wide."""
+
+    def marks(each: Group) -> object:
+        return each.findings[0].test, each.findings[0].difference.nature, each.tested
+
+    related = (other for other in others if group.findings[0].test and other.cause & group.cause)
+    return [other for other in related if marks(other) == marks(group)]
 
 
 def _is_lesser(group: Group) -> bool:

@@ -99,7 +99,8 @@ class Witnesses:
         code = self._comparison.code
         for index, found in enumerate(self._telling(run)):
             read = {s for s in self._pair.imported if not (s.lines and run.statements)}
-            suspects = run.statements | read or code.unprobed
+            # A constant can be read with no probe on the way, as from a class without methods.
+            suspects = run.statements | read or code.unprobed | self._comparison.opaque
             yield Finding(
                 found,
                 code.edits_of(suspects),
