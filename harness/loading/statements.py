@@ -2,10 +2,12 @@
 
 import ast
 import symtable
+import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any, cast
 
 # What Python's parser, and any walk of its trees, may raise on a stranger's source.
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -13,11 +15,32 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 IMPORTS = (ast.Import, ast.ImportFrom)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
+# All threads share the warning filters and, in some releases of 3.11, the parser's count of its
+# depth (CPython issue 106905). So every tree is built here, one at a time.
+_PARSING = threading.RLock()
+
+
+def _tree(source: str | bytes, mode: str) -> Any:
+    with _PARSING, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A stranger's odd escapes are not our user's concern.
+        return ast.parse(source, mode=mode)  # noqa: TID251
+
+
+def parse_module(source: str | bytes) -> ast.Module:
+    return cast(ast.Module, _tree(source, "exec"))
+
 
 def parse(source: str | bytes) -> list[ast.stmt]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # A stranger's odd escapes are not our user's concern.
-        return ast.parse(source).body
+    return parse_module(source).body
+
+
+def parse_expression(source: str) -> ast.expr:
+    return cast(ast.Expression, _tree(source, "eval")).body
+
+
+def literal_value(literal: str | ast.expr) -> Any:
+    node = parse_expression(literal.lstrip(" \t")) if isinstance(literal, str) else literal
+    return ast.literal_eval(node)  # noqa: TID251
 
 
 @dataclass(frozen=True, eq=False)

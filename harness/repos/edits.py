@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from harness.loading.statements import ASSIGNMENTS, DEFINITIONS, IMPORTS, UNPARSABLE
+from harness.loading.statements import ASSIGNMENTS, DEFINITIONS, IMPORTS, UNPARSABLE, parse
 from harness.repos import trees
 from harness.repos.statements import FUNCTIONS, NEW, OLD, Statement, statements_of
 
@@ -316,7 +316,7 @@ class ChangedCode:
             for edit in sorted(edits, key=lambda each: -each.line):
                 end = edit.new[-1].lines.stop if edit.new else edit.line
                 lines[edit.line - 1 : end - 1] = {s.lines: s.text for s in edit.old}.values()
-            compile(source := "\n".join(lines), file, "exec", ast.PyCF_ONLY_AST)
+            parse(source := "\n".join(lines))
             return {file: source}
         return {}
 

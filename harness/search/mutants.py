@@ -5,6 +5,8 @@ import copy
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from harness.loading.statements import parse, parse_module
+
 _SWAPS: dict[type, tuple[type, ...]] = {
     ast.Lt: (ast.LtE, ast.GtE),
     ast.LtE: (ast.Lt, ast.Eq),
@@ -59,7 +61,7 @@ class Mutant:
 
 
 def mutants(source: bytes) -> Iterator[Mutant]:
-    tree = ast.parse(source)
+    tree = parse_module(source)
     seen = {ast.unparse(tree)}
     for parent, field, index, node in sorted(_places(tree), key=lambda place: place[3].lineno):
         for changed in _changes(node):
@@ -141,7 +143,7 @@ def _changes(node: ast.AST) -> Iterator[ast.AST]:
 
 def with_branch_reports(source: bytes, function: str) -> tuple[bytes, list[str]]:
     """A source whose function TRACED answers with the branches taken so far, and all branches."""
-    tree, branches = ast.parse(source), list[str]()
+    tree, branches = parse_module(source), list[str]()
 
     def wrapped(reporter: str, node: ast.expr, what: str, endings: tuple[str, ...]) -> ast.expr:
         name = f"line {node.lineno}: {what}`{ast.unparse(node)[:70]}`"
@@ -160,7 +162,7 @@ def with_branch_reports(source: bytes, function: str) -> tuple[bytes, list[str]]
                 wrapped("_branch", test, "", ("is true", "is false")) for test in clause.ifs
             ]
     futures = [n for n in tree.body if isinstance(n, ast.ImportFrom) and n.module == "__future__"]
-    tree.body = [*futures, *ast.parse(_REPORTER).body, *(n for n in tree.body if n not in futures)]
+    tree.body = [*futures, *parse(_REPORTER), *(n for n in tree.body if n not in futures)]
     entry = f"""
 def {TRACED}(*arguments, **named):
     try:

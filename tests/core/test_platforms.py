@@ -1,8 +1,12 @@
 """Newer Pythons, Windows' command lines, and a home on a network."""
 
+import gc
 import os
 import sqlite3
 import sys
+import time
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +15,7 @@ import pytest
 from harness.checking import cache
 from harness.loading.imports import imported_files
 from harness.loading.programs import ProgramLoader, load_command
+from harness.loading.statements import parse
 from harness.values import command_lines
 
 LAZY = {
@@ -79,6 +84,24 @@ def test_a_windows_command_loses_its_quotes_and_a_hint_gets_them(project, monkey
     program = load_command(f'"{sys.executable}" "my fix.py"', project.folder)
     assert (program.command, program.path) == ((sys.executable, "my fix.py"), fix)
     assert command_lines.quote(r"C:\my files") == r'"C:\my files"'
+
+
+@pytest.mark.interpreter
+def test_threads_can_parse_while_garbage_is_collected():
+    def let_another_thread_run(phase, info):
+        time.sleep(0.0001)
+
+    def statements_at(depth):
+        return statements_at(depth - 1) if depth else len(parse("x = [f(1), g('\\d')]\n" * 300))
+
+    filters = list(warnings.filters)
+    gc.callbacks.append(let_another_thread_run)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert set(pool.map(statements_at, range(20))) == {300}
+    finally:
+        gc.callbacks.remove(let_another_thread_run)
+    assert warnings.filters == filters
 
 
 def test_the_cache_needs_no_shared_memory(project, right):

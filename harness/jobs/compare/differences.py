@@ -1,13 +1,12 @@
 """How two versions' snapshots of one thing differ, without what varies within a version."""
 
-import ast
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
-from harness.loading.statements import UNPARSABLE
+from harness.loading.statements import UNPARSABLE, literal_value
 from harness.observer.snapshots import (
     DELIBERATE,
     ELSEWHERE,
@@ -174,7 +173,7 @@ def _texts_before_sizes(parts: Iterator[_Part]) -> Iterator[_Part]:
 
 def _growth(*texts: str) -> int | None:
     with suppress(TypeError, *UNPARSABLE):
-        old, new = map(ast.literal_eval, texts)
+        old, new = map(literal_value, texts)
         if isinstance(old, str | bytes) and isinstance(new, str | bytes):
             return len(new) - len(old)
     return None

@@ -15,6 +15,7 @@ from harness.jobs.compare.observations import site_of
 from harness.jobs.compare.outcomes import definitions, name_of
 from harness.jobs.compare.suite_runs import FAILED, PASSED
 from harness.jobs.compare.suites import run_suite
+from harness.loading.statements import parse, parse_expression, parse_module
 from harness.observer.plan import OUTCOMES
 from harness.repos.statements import FUNCTIONS, NEW, OLD
 from harness.values.changes import Change
@@ -111,7 +112,7 @@ def _test_for(comparison: Comparison, finding: Finding, number: int) -> list[str
 
 def _asserting(finding: Finding) -> str:
     """Its code, with an assertion of the old result in the place of the last expression."""
-    *steps, last = map(ast.unparse, ast.parse(finding.code).body)
+    *steps, last = map(ast.unparse, parse(finding.code))
     return "\n".join([*steps, _assertion(f"outcome(lambda: {last})", finding)])
 
 
@@ -128,22 +129,22 @@ def _borrowed(comparison: Comparison, finding: Finding, number: int) -> list[str
     site, originals = site_of(found.key), definitions(version, finding.target, test or "")
     if not originals or not (site or finding.is_varied or found.key.startswith("variable ")):
         return None
-    module = ast.parse(version.source(finding.target))
+    module = parse_module(version.source(finding.target))
     copy = next(
         n for n in ast.walk(module) if isinstance(n, FUNCTIONS) and n.lineno == originals[0].lineno
     )
     copy.name = f"test_change_{number}"
     if finding.is_varied:
-        copy.body = ast.parse(_asserting(finding)).body
+        copy.body = parse(_asserting(finding))
         return list(map(ast.unparse, _without_other_tests(module.body, copy)))
     parameters = "it=None" if all(found.errors) and found.path else "it"  # It looks at an error.
     view = f"lambda {parameters}: outcome(lambda: {found.applied_to('it')})"
     if site:
         _Receiving(site[1], view).visit(copy)
-        copy.body.insert(0, ast.parse("seen = []").body[0])
+        copy.body.insert(0, parse("seen = []")[0])
     shown = f"seen[{site[2]}]" if site else f"({view})({found.key.partition(' ')[2]})"
     with suppress(SyntaxError):
-        copy.body += ast.parse(_assertion(shown, finding)).body
+        copy.body += parse(_assertion(shown, finding))
     return [_RECEIVING, *map(ast.unparse, _without_other_tests(module.body, copy))]
 
 
@@ -169,5 +170,5 @@ class _Receiving(ast.NodeTransformer):
         names = ("lineno", "col_offset", "end_lineno", "end_col_offset")
         if isinstance(node, ast.expr) and tuple(getattr(node, n) for n in names) == self._span:
             source = f"received(seen, lambda: {ast.unparse(node)}, {self._view})"
-            return ast.parse(source, mode="eval").body
+            return parse_expression(source)
         return self.generic_visit(node)

@@ -28,7 +28,7 @@ from harness.jobs.compare.suite_runs import (
 )
 from harness.jobs.compare.suites import run_cached, run_suite
 from harness.jobs.compare.versions import Version
-from harness.loading.statements import IMPORTS, UNPARSABLE
+from harness.loading.statements import IMPORTS, UNPARSABLE, parse_module
 from harness.observer.plan import Record
 from harness.repos import trees
 from harness.repos.edits import ChangedCode
@@ -227,7 +227,7 @@ def definitions(version: Version, file: str, test: str) -> list[ast.FunctionDef]
 @lru_cache(16)
 def _scopes(version: Version, file: str) -> list[ast.Module | ast.ClassDef]:
     with suppress(*UNPARSABLE):
-        nodes = ast.walk(ast.parse(version.source(file)))
+        nodes = ast.walk(parse_module(version.source(file)))
         return [node for node in nodes if isinstance(node, ast.Module | ast.ClassDef)]
     return []
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.loading.jsonfile import parse_json
-from harness.loading.statements import UNPARSABLE, parse
+from harness.loading.statements import UNPARSABLE, literal_value, parse
 from harness.loading.text import read_text
 from harness.values.codec import Encoder, Tagging, Unencodable, decode
 from harness.values.comparison import brief
@@ -30,7 +30,7 @@ def typed_input(text: str, place: str) -> Input:
     if len(text) > MAX_LITERAL_CHARACTERS:
         raise InputError(f"{place}: not JSON, and over {MAX_LITERAL_CHARACTERS:,} characters long")
     try:
-        values = ast.literal_eval(f"[{text}\n]")
+        values = literal_value(f"[{text}\n]")
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         values = None
     if not isinstance(values, list):

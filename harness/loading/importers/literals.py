@@ -4,7 +4,7 @@ import ast
 import math
 from typing import Any
 
-from harness.loading.statements import UNPARSABLE, parse
+from harness.loading.statements import UNPARSABLE, literal_value, parse
 from harness.values.codec import Encoder, Tagging, Unencodable
 
 _NUMBERS = {"nan": math.nan, "inf": math.inf}
@@ -17,7 +17,7 @@ class NotLiteral(Exception):
 def literal(node: ast.expr) -> Any:
     """A literal's value, in the tagged encoding."""
     try:
-        return Encoder(tagged=Tagging.BASIC).encode(ast.literal_eval(node))
+        return Encoder(tagged=Tagging.BASIC).encode(literal_value(node))
     except (*UNPARSABLE, TypeError, OverflowError, Unencodable):
         raise NotLiteral from None
 

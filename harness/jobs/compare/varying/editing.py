@@ -18,7 +18,7 @@ from harness.jobs.compare.varying.programs import (
     span_of,
 )
 from harness.jobs.compare.varying.stock import NOT_PLAIN, Stock, slots_in
-from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse
+from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse, parse_module
 from harness.search.shapes import Slot
 
 
@@ -80,7 +80,7 @@ def _prelude(needs: Sequence[str], text: str, tree: ast.Module, known: set[str])
         return []
     have = known | bound_by(tree)
     missing = [node for need in needs for node in parse(need) if not bound_by(node) <= have]
-    return list(map(ast.unparse, needed(missing, names_in(ast.parse(f"({text})")) - have)))
+    return list(map(ast.unparse, needed(missing, names_in(parse_module(f"({text})")) - have)))
 
 
 def with_replaced(code: str, node: Any, text: str) -> str:

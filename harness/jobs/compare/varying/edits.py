@@ -13,6 +13,7 @@ from harness.jobs.compare.varying.programs import (
     callee_of,
 )
 from harness.jobs.compare.varying.stock import Piece, Stock, encoded, slots_in
+from harness.loading.statements import parse_expression
 from harness.search.shapes import Slot
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
@@ -70,7 +71,7 @@ class Place:
     def known_call(self, callee: str) -> ast.Call | None:
         """One that some test makes."""
         text = self.use(list(self.stock.calls.get(callee, {}).values()))
-        node = ast.parse(text, mode="eval").body if text else None
+        node = parse_expression(text) if text else None
         return node if isinstance(node, ast.Call) else None
 
     def plain(self) -> Any:
@@ -210,7 +211,7 @@ def nested(at: Place) -> str | None:
         return collection(kind, [at.text] * m.pick((1, 1, 2)))
     if isinstance(node, ast.Dict) and node.keys and node.keys[0]:
         return f"{{**{at.text}, {ast.unparse(node.keys[0])}: {at.text}}}"
-    outer: Any = ast.parse((m.chance(0.6) and borrowed(at)) or at.text, mode="eval").body
+    outer: Any = parse_expression((m.chance(0.6) and borrowed(at)) or at.text)
     if isinstance(outer, ast.Call) and outer.args:
         args = texts_of(outer.args)
         args[index := m.below(len(args))] = at.text

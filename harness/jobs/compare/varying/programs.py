@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from harness.loading.statements import DEFINITIONS, IMPORTS, parse
+from harness.loading.statements import DEFINITIONS, IMPORTS, parse, parse_module
 from harness.search.edits.editor import Move
 from harness.values.canonical import digest
 
@@ -66,7 +66,7 @@ def looks(
         if isinstance(node, ast.With) and not any(line in raising for line in lines_of(node)):
             inner = [*earlier, ast.copy_location(ast.With(node.items, []), node)]
         elif isinstance(node, ast.For):
-            last_turn = ast.parse(f"*_, ({ast.unparse(node.target)}) = {ast.unparse(node.iter)}")
+            last_turn = parse_module(f"*_, ({ast.unparse(node.target)}) = {ast.unparse(node.iter)}")
             inner = [*earlier, ast.copy_location(last_turn.body[0], node.target)]
         for part in ("body", "orelse") if not isinstance(node, DEFINITIONS) else ():
             yield from looks(getattr(node, part, ()), raising, inner)

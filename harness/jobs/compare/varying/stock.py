@@ -16,7 +16,7 @@ from harness.jobs.compare.varying.programs import (
     names_in,
     needed,
 )
-from harness.loading.statements import ASSIGNMENTS, DEFINITIONS
+from harness.loading.statements import ASSIGNMENTS, DEFINITIONS, literal_value
 from harness.observer.recording import is_public
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD, Statement, expressions_in
@@ -142,7 +142,7 @@ def _top(statement: Statement) -> Iterator[str]:
 
 def encoded(node: ast.expr | str) -> Any:
     """Raises one of NOT_PLAIN."""
-    return Encoder(tagged=Tagging.BASIC).encode(ast.literal_eval(node))
+    return Encoder(tagged=Tagging.BASIC).encode(literal_value(node))
 
 
 def slots_in(tree: ast.AST, slot: Slot | None = None) -> Iterator[tuple[Slot, ast.expr]]:
