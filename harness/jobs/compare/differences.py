@@ -1,7 +1,7 @@
 """How two versions' snapshots of one thing differ, without what varies within a version."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from harness.observer.snapshots import (
     TYPE,
     UNSEEN,
     Snapshot,
+    shown,
 )
 from harness.values.changes import Kind
 
@@ -28,6 +29,8 @@ _TOKEN = re.compile(r"[\w:.+-]+|.", re.DOTALL)
 _GETTER = re.compile(rf"{IT}\.\w+\(\)")
 _FLAGS = ("True", "False", "None")
 _NEIGHBOURS = 10
+_BY_BRACKET = {"[": "'list'", "(": "'tuple'"}
+_SORTED = f"sorted({IT}, key=repr)"
 
 Samples = Sequence[Snapshot]  # Of one thing in one version, from several runs.
 _Part = tuple[tuple[str, ...], str, str]  # Its path, and its old and new text.
@@ -141,7 +144,9 @@ def difference(key: str, olds: Samples, news: Samples) -> Difference | None:
 
 def part_at(snapshot: Snapshot, path: Sequence[str]) -> str:
     for step in path:
-        snapshot = snapshot.get(step, NOTHING) if isinstance(snapshot, dict) else NOTHING
+        is_stored = isinstance(snapshot, dict) and step in snapshot
+        parts: Any = snapshot if is_stored else _by_place_and_rank(snapshot)
+        snapshot = parts.get(step, NOTHING)
     return _text(snapshot)
 
 
@@ -182,6 +187,8 @@ def _growth(*texts: str) -> int | None:
 def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_Part]:
     if any(old in news for old in olds):
         return
+    if (moving := _shuffled_places(olds)) and all(map(_items, news)):
+        olds, news = ([_by_place_and_rank(each, moving) for each in side] for side in (olds, news))
     every: Any = [*olds, *news]
     if not all(isinstance(each, dict) for each in every):
         if texts := _unmasked(list(map(_text, olds)), list(map(_text, news))):
@@ -198,6 +205,38 @@ def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_P
         is_optional = key[0] == HIDDEN or key.startswith(f"{IT}(") or _GETTER.fullmatch(key)
         if NOTHING not in parts or not (is_cut or is_optional):
             yield from _unequal(parts[: len(olds)], parts[len(olds) :], (*path, key))
+
+
+def _items(snapshot: Snapshot) -> list[Snapshot]:
+    """Those of a list or a tuple. Anything else has none."""
+    if isinstance(snapshot, str):
+        with suppress(TypeError, *UNPARSABLE):
+            if snapshot[:1] in _BY_BRACKET:
+                return list(map(shown, literal_value(snapshot)))
+    elif snapshot.get(TYPE) in _BY_BRACKET.values():
+        parts = ((key, part) for key, part in snapshot.items() if key.startswith(f"{IT}["))
+        return [item for key, part in parts for item in (_items(part) if ":" in key else [part])]
+    return []
+
+
+def _shuffled_places(samples: Samples) -> set[int]:
+    """Where the same items stand in another order from run to run, as those of a set do."""
+    if all(each == samples[0] for each in samples):
+        return set()
+    texts = [list(map(_text, _items(each))) for each in samples]
+    if any(sorted(each) != sorted(texts[0]) for each in texts):
+        return set()
+    return {at for at, there in enumerate(zip(*texts, strict=True)) if len(set(there)) > 1}
+
+
+def _by_place_and_rank(snapshot: Snapshot, moving: Container[int] = ()) -> dict[str, Snapshot]:
+    """A list's items in the places that they keep, and all of them in an order that is steady."""
+    if not (items := _items(snapshot)):
+        return {}
+    kind = snapshot[TYPE] if isinstance(snapshot, dict) else _BY_BRACKET[snapshot[0]]
+    placed = {f"{IT}[{at}]": item for at, item in enumerate(items) if at not in moving}
+    ranked = {f"{_SORTED}[{at}]": item for at, item in enumerate(sorted(items, key=_text))}
+    return {TYPE: kind, f"len({IT})": str(len(items)), **ranked, **placed}
 
 
 def _text(snapshot: Any) -> str:

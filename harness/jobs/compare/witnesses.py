@@ -269,7 +269,11 @@ class Witnesses:
         is_cut_short = plain and any(plain.errors) and first.kind == "side-effect"
         cannot_be_printed = plain and all(plain.errors) and not all(first.errors)
         if (found := next(repeats, None)) and plain and not (is_cut_short or cannot_be_printed):
-            finding.code, error = code, f"raises {first.errors[0]}: " if plain.path else ""
+            error = f"raises {first.errors[0]}: " if plain.path and all(plain.errors) else ""
+            if plain.path and not error:  # An item of a list whose order varies.
+                first = first._replace(path=(*first.path, *plain.path))
+                code = example_of(finding.input, first, finding.run.reading)
+            finding.code = code
             if first.reason in (REGRESSION, INCOMPLETE):  # The example must bear that out.
                 first = first._replace(reason=plain.reason if plain.reason in ACCUSING else DIFFERS)
             finding.difference = first._replace(
