@@ -36,7 +36,7 @@ _PATIENCE, _PATIENCE_PER_FEATURE = 0.6, 0.04
 _BATCH, _SEEDS_AT_ONCE = 100, 40
 _BRIEFER = 3
 _MAX_STOPS = 140  # A crash counts as one, and a hang, which takes longer, as ten.
-_MAX_LONG_RUNS = 20
+_MAX_LONG_RUNS, _MAX_LONG_STOPS = 20, 2
 OUT_OF_TIME = "the search ran out of time, so another run may try other inputs"
 _MISUSE = ("TypeError", "AttributeError", "NameError")
 
@@ -125,15 +125,23 @@ class Exploration:
             )
 
     def finish_what_was_cut(self) -> None:
-        """Without the search's limits: a long iterator, and what nothing shorter has checked."""
+        """Without the search's limits: a long iterator, and what nothing shorter has checked.
+
+        An endless value is never seen whole, so only the second kind goes on past the time.
+        """
         checked, turns = self._comparison.checked, Counter[object]()
-        ranked: list[tuple[int, int, Any]] = []
+        ranked: list[tuple[int, int, Run]] = []
         for run in self._cut:
             if run.statements - checked or not run.costly:
                 turns[way := (operation(run.value), run.statements)] += 1
-                ranked.append((turns[way], len(ranked), run.value))
-        values = [value for turn, _, value in sorted(ranked) if turn <= 3][:_MAX_LONG_RUNS]
-        self._judge(self._pair.run(values, brief=False))
+                ranked.append((turns[way], len(ranked), run))
+        ends, stops = time.monotonic() + self._seconds, 0
+        for run in [run for turn, _, run in sorted(ranked) if turn <= 3][:_MAX_LONG_RUNS]:
+            if time.monotonic() > ends and run.statements <= checked:
+                self._comparison.notes.append(OUT_OF_TIME)
+            elif stops < _MAX_LONG_STOPS:
+                self._judge(again := self._pair.run([run.value], brief=False))
+                stops += any(each.costly for each in again)
 
     def _run(self, proposals: list[Proposal]) -> list[tuple[Proposal, Run, Status]]:
         done = []
