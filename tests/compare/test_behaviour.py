@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from harness.jobs.compare.call_edits import as_input
-from harness.jobs.compare.differences import Difference
+from harness.jobs.compare.differences import Difference, difference
+from harness.jobs.compare.exploring import OUT_OF_TIME, Exploration
 from harness.jobs.compare.findings import Finding, grouped
 from harness.jobs.compare.scripting import script
 from harness.values.call import OPERATORS
@@ -306,6 +307,21 @@ def test_a_long_run_and_a_long_iterator_are_seen_to_their_ends(project):
 
 
 @pytest.mark.slow
+def test_past_the_time_only_what_is_unchecked_is_seen_to_its_end(project, monkeypatch):
+    finish = Exploration.finish_what_was_cut
+
+    def late(exploration):
+        exploration._seconds = -1
+        finish(exploration)
+
+    monkeypatch.setattr(Exploration, "finish_what_was_cut", late)
+    source = 'def f():\n    return iter(range(365))\ndef g(n):\n    """>>> g(1), g(0)"""\n    return iter(range(n or 365))'
+    found = project.change(source, "365", "364", examples=0)
+    assert [change.target for change in found.changes] == ["shop:f"]
+    assert OUT_OF_TIME in found.notes
+
+
+@pytest.mark.slow
 def test_two_causes_on_the_same_lines_are_two_changes(project):
     project.commit('def f(text):\n    """>>> f("a&b"), f("10")"""\n    text += ""\n    return text')
     project.edit('+= ""', '= text.replace("&", "+")')
@@ -360,3 +376,45 @@ def test_what_varies_with_a_clock_in_an_example_is_no_change_though_it_repeats(p
         return time.time_ns(), size if os.environ["PYTHONHASHSEED"] < "3" else 223
     """
     assert project.change(source, "= 222", "= 223", examples=0).changes == ()
+
+
+@pytest.mark.slow
+def test_a_value_too_large_for_the_search_is_still_seen_whole(project):
+    source = (
+        "def f():\n    rows = [[n] for n in range(9000)]\n    rows[8500].append(1)\n    return rows"
+    )
+    [change] = project.change(source, "append(1)", "append(2)", examples=0).changes
+    assert ("8500, 1" in change.before, "8500, 2" in change.after) == (True, True)
+
+
+TAG = "class Tag:\n    def __init__(self, name):\n        self.name, self.is_long = name, len(name) > 1\n    def __repr__(self):\n        return self.name\n"
+NAMES = "'a b c d e f gg'.split()"
+
+
+@pytest.mark.parametrize(
+    ("item", "names"),
+    [("name", NAMES), ("Tag(name)", NAMES), ("name", f"[*{NAMES}, *map(str, range(30))]")],
+)
+@pytest.mark.slow
+def test_items_whose_order_varies_are_still_compared(project, item, names):
+    source = f"{TAG}def tags():\n    return [{item} for name in set({names})]"
+    [change] = project.change(source, "gg", "gh", "shop:tags", examples=0).changes
+    assert (change.before.strip("'"), change.after.strip("'")) == ("gg", "gh")
+    assert in_plain_python(change.code) == change.after
+
+
+@pytest.mark.slow
+def test_an_item_that_kept_its_place_among_shuffled_ones_must_keep_it(project):
+    source = f"def tags():\n    return ['head'] + list(set({NAMES}))"
+    found = project.change(source, f"['head'] + list(set({NAMES}))", f"[*set({NAMES}), 'head']")
+    assert [change.before for change in found.changes] == ["'head'"]
+
+
+def test_an_order_that_varied_is_no_change_though_a_part_stays_in_place():
+    def listed(*names):
+        items = ({"repr(□)": name, "□.is_long": str(len(name) > 1)} for name in names)
+        return {"type(□).__name__": "'list'", **{f"□[{at}]": item for at, item in enumerate(items)}}
+
+    shuffled = [listed("a", "b", "gg"), listed("b", "a", "gg"), listed("a", "gg", "b")]
+    assert difference("result", shuffled, [listed("gg", "a", "b")] * 3) is None
+    assert difference("result", shuffled[:1] * 3, [listed("gg", "a", "b")] * 3)

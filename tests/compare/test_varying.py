@@ -201,6 +201,17 @@ def test_a_new_loose_script_is_not_run_in_one_version_alone(project):
     assert {each.place.partition(":")[0] for each in found.unchecked} == {"tools/timing.py"}
 
 
+@pytest.mark.parametrize("is_new", [True, False])
+def test_a_module_of_one_version_alone_does_not_alter_what_is_compared(project, is_new):
+    script = {"timing.py": "import shop\nshop.RATE = 5\n"}
+    project.commit(
+        {"shop.py": "RATE = 2\ndef total(n):\n    return n * RATE\n"} | ({} if is_new else script)
+    )
+    project.write(script) if is_new else project.git("rm", "-q", "timing.py")
+    project.edit("n * RATE", "RATE * n")
+    assert not project.compare(calls=["shop.total(3)"], examples=5).changes
+
+
 def test_a_refactor_stays_the_same_though_some_programs_hang(project):
     source = CART.replace("rounded=False", "rounded=False, waiting=False, counting=False")
     source = source.replace(

@@ -35,7 +35,9 @@ _DOCTEST_SECONDS, _IMPORT_SECONDS, _APART_SECONDS = 1, 60, 10
 
 
 class Examples:
-    def __init__(self, plan: dict[str, Any], load: list[str], settings: str | None) -> None:
+    def __init__(
+        self, plan: dict[str, Any], load: list[str], one_sided: list[str], settings: str | None
+    ) -> None:
         self._observer = observer = Observer(Plan(**plan), apart=lambda work: work())
         self._tree = observer.plan.tree
         for name in [name for name in sys.modules if name.partition(".")[0] in load]:
@@ -44,7 +46,8 @@ class Examples:
             os.environ["DJANGO_SETTINGS_MODULE"] = settings
             with suppress(Exception):
                 importlib.import_module("django").setup()
-        self._failed = {name: why for name in load if (why := self._import(name))}
+        self._one_sided = one_sided
+        self._failed = {name: self._import(name) for name in load if name not in one_sided}
         changed = [os.path.join(self._tree, file) for file in observer.plan.changed]
         self._tracer = Tracer(changed, STEPS, None)
         observer.share_hits()
@@ -63,8 +66,10 @@ class Examples:
         return f"{file} was imported in its place" if file and self._tree not in file else None
 
     def survey(self, names: list[str] | None) -> dict[str, Any]:
+        self._failed.update((name, self._import(name)) for name in self._one_sided)
+        failed = {name: why for name, why in self._failed.items() if why}
         found = survey.of_loaded(self._observer.importer, None if names is None else set(names))
-        return {"failed": self._failed, "imported": sorted(self._observer.outside), **found}
+        return {"failed": failed, "imported": sorted(self._observer.outside), **found}
 
     def doctests(self, words: list[str]) -> list[Any]:
         """The calls of the README's examples, and of the docstrings that name the first words."""

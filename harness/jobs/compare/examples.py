@@ -35,7 +35,8 @@ class Examples:
         observations, calls = suites.observations, suites.observations.every_call
         called = {each["of"].partition(":")[0] for c in calls for each in calls_in(as_input(c))}
         load = targets.to_load(comparison, self.modules, asked, called)
-        pair = Pair(comparison, load, roots, suites.base.settings)
+        self._one_sided = targets.one_sided(comparison, self.modules, load)
+        pair = Pair(comparison, load, self._one_sided, roots, suites.base.settings)
         self.pair = comparison.stack.enter_context(closing(pair))
         self.variation = Variation(comparison, observations, self.modules)
         self.named = [owner(target) for target in asked if ":" in target]
@@ -49,6 +50,8 @@ class Examples:
             return []
         comparison.progress("importing both versions", 0, None)
         surveys = comparison.both(self._survey)
+        if self._one_sided:  # What they did on import would look like a change in the others.
+            pair.close()
         old, new = (survey["names"] for survey in surveys)
         findings = interface.failed_imports(pair, self.modules, surveys, self._asked)
         for target in self.named:
@@ -115,7 +118,8 @@ class Examples:
         usual += (value for value in other if seeds.starts_with(value, self.targets, old))
         # A review has many patches to get through, and has varied the tests of each.
         is_brief = bool(self.variation.inputs and comparison.bystanders)
-        constants = interface.constants(pair, self.modules)  # First, since findings may need them.
+        shared = {file: name for file, name in self.modules.items() if name not in self._one_sided}
+        constants = interface.constants(pair, shared)  # First, since findings may need them.
         witnesses = Witnesses(pair, shapes)
         witnesses.asserted = set(map(compact, seeds.shared(asserted, old, new, self.targets)))
         witnesses.given = set(map(compact, replays))

@@ -147,12 +147,21 @@ def _part(key: str, seen: Seen) -> Snapshot:
 
 
 class Pair:
-    """`load` are the modules that each child imports first, and `roots` where imports start."""
+    """`load` are the modules that each child imports first, and `roots` where imports start.
+
+    Those that are `one_sided` wait for the survey, since only one version has them.
+    """
 
     def __init__(
-        self, comparison: Comparison, load: list[str], roots: list[str], settings: str | None
+        self,
+        comparison: Comparison,
+        load: list[str],
+        one_sided: list[str],
+        roots: list[str],
+        settings: str | None,
     ) -> None:
-        self.comparison, self.load, self.roots, self._settings = comparison, load, roots, settings
+        self.comparison, self.load, self.roots = comparison, load, roots
+        self._job = {"load": load, "one_sided": one_sided, "settings": settings}
         self.imported: set[Statement] = set()  # The changed files that loading has read.
         self.work = 0  # Budgets count steps, since seconds would not repeat.
         self._workers: dict[object, Worker] = {}
@@ -169,7 +178,7 @@ class Pair:
         if key not in self._workers:
             roots = [str(workspace.tree / root) for root in self.roots]
             plan = workspace.plan._replace(always=True, roots=roots, **planned)
-            job = {"plan": plan._asdict(), "load": self.load, "settings": self._settings}
+            job = {"plan": plan._asdict(), **self._job}
             limits = limits if limits is _ASKING else self.comparison.options.limits(limits)
             order = workspace.order(limits, {}, kind="examples", examples=job)
             conditions = replace(workspace.sandbox.first, hash_seed=hash_seed)

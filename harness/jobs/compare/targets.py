@@ -54,8 +54,16 @@ def to_load(
     return sorted(changed | near | (every & {*named, *called}))
 
 
+def one_sided(
+    comparison: Comparison, modules: Mapping[str, str], names: Iterable[str]
+) -> list[str]:
+    """Those of these modules that only one version has."""
+    old, new = ({modules[f] for f in each.files.keys() & modules} for each in comparison.versions)
+    return sorted((old ^ new).intersection(names))
+
+
 def _is_new_script(comparison: Comparison, file: str) -> bool:
-    """What it does on import would be done to one version alone, and look like a change."""
+    """It may do anything on import, and offers no name to compare."""
     old, new = comparison.versions
     folder = PurePosixPath(file).parent
     is_loose = str(folder) not in comparison.roots and f"{folder}/__init__.py" not in new.files
