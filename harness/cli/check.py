@@ -115,20 +115,22 @@ def reproduce(
 def _present(
     report: Report, junit: Path | None, html: Path | None, as_json: bool, verbose: bool
 ) -> None:
-    if as_json:
-        sys.stdout.buffer.writelines(report.json_chunks())
-    else:
-        from harness.presenting.terminal import print_report
+    try:
+        if as_json:
+            sys.stdout.buffer.writelines(report.json_chunks())
+        else:
+            from harness.presenting.terminal import print_report
 
-        print_report(report, verbose=verbose)
-    if junit:
-        from harness.presenting.junit import write_junit
+            print_report(report, verbose=verbose)
+    finally:  # The output's reader may have gone, as `head` does.
+        if junit:
+            from harness.presenting.junit import write_junit
 
-        write_junit(report, junit)
-    if html:
-        from harness.presenting.html_report import write_html
+            write_junit(report, junit)
+        if html:
+            from harness.presenting.html_report import write_html
 
-        write_html(report, html)
+            write_html(report, html)
     if report.counts["harness-error"]:
         sys.exit(3)
     sys.exit(2 if report.problems else int(not report.passed))

@@ -58,11 +58,13 @@ def command(
     with ProgressDisplay() as progress:
         chosen = () if no_tests else tests or None
         found = compare(old, new, targets, tests=chosen, options=options, progress=progress, **how)
-    if as_json:
-        common.print_json(found.to_json())
-    else:
-        changes.print_changes(found)
-    common.write_reports(changes, found, junit=junit, html=html, markdown=markdown)
+    try:
+        if as_json:
+            common.print_json(found.to_json())
+        else:
+            changes.print_changes(found)
+    finally:  # The output's reader may have gone, as `head` does.
+        common.write_reports(changes, found, junit=junit, html=html, markdown=markdown)
     common.finish(found.passed)
 
 

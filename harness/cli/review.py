@@ -46,9 +46,11 @@ def command(
 
     with ProgressDisplay() as progress:
         found = review(progress=progress, **how)
-    if as_json:
-        common.print_json(found.to_json())
-    else:
-        reviews.print_review(found)
-    common.write_reports(reviews, found, junit=junit, html=html, markdown=markdown)
+    try:
+        if as_json:
+            common.print_json(found.to_json())
+        else:
+            reviews.print_review(found)
+    finally:  # The output's reader may have gone, as `head` does.
+        common.write_reports(reviews, found, junit=junit, html=html, markdown=markdown)
     sys.exit(2 if found.problems else int(not found.passed))

@@ -1,6 +1,7 @@
 """Accepting changes, saving them as cases, and the reports."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -138,3 +139,20 @@ def test_written_tests_fail_until_the_old_behaviour_is_back(project):
     project.edit("'up'", "'plus'")
     project.edit('"up"', '"plus"')
     assert summary().startswith("2 passed in")
+
+
+@pytest.mark.parametrize("job", ["check", "compare", "review"])
+@pytest.mark.slow
+def test_reports_are_written_though_nobody_reads_the_output(project, job):
+    project.commit({"shop.py": "RATE = 1\n", "test_shop.py": "def test_it():\n    assert 1\n"})
+    words = {
+        "check": ["FA-83566", ROOT / "examples/pegging/almost.py", "--quick"],
+        "compare": ["main"],
+        "review": ["main", project.patch("fix", "RATE = 2\n"), "--quick"],
+    }
+    unread, output = os.pipe()
+    os.close(unread)
+    command = [sys.executable, "-m", "harness", job, *words[job], "--html", "../report.html"]
+    subprocess.run(command, stdout=output, env=os.environ | {"PYTHONPATH": str(ROOT)})
+    os.close(output)
+    assert "</html>" in Path("../report.html").read_text()
