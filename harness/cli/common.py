@@ -129,10 +129,23 @@ change_reports = with_options(
 )
 
 
-def write_reports(presenter: ModuleType, found: object, **paths: Path | None) -> None:
-    for form, path in paths.items():
-        if path:
-            getattr(presenter, f"write_{form}")(found, path)
+def report(
+    presenter: ModuleType,
+    print_text: Callable[[Any], None],
+    found: Any,
+    as_json: bool,
+    paths: dict[str, Path | None],
+) -> None:
+    """Prints it, and writes each form that has a path."""
+    try:
+        if as_json:
+            print_json(found.to_json())
+        else:
+            print_text(found)
+    finally:  # The output's reader may have gone, as `head` does.
+        for form, path in paths.items():
+            if path:
+                getattr(presenter, f"write_{form}")(found, path)
 
 
 def print_json(data: object) -> None:

@@ -58,13 +58,8 @@ def command(
     with ProgressDisplay() as progress:
         chosen = () if no_tests else tests or None
         found = compare(old, new, targets, tests=chosen, options=options, progress=progress, **how)
-    try:
-        if as_json:
-            common.print_json(found.to_json())
-        else:
-            changes.print_changes(found)
-    finally:  # The output's reader may have gone, as `head` does.
-        common.write_reports(changes, found, junit=junit, html=html, markdown=markdown)
+    paths = {"junit": junit, "html": html, "markdown": markdown}
+    common.report(changes, changes.print_changes, found, as_json, paths)
     common.finish(found.passed)
 
 

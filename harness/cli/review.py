@@ -46,11 +46,6 @@ def command(
 
     with ProgressDisplay() as progress:
         found = review(progress=progress, **how)
-    try:
-        if as_json:
-            common.print_json(found.to_json())
-        else:
-            reviews.print_review(found)
-    finally:  # The output's reader may have gone, as `head` does.
-        common.write_reports(reviews, found, junit=junit, html=html, markdown=markdown)
+    paths = {"junit": junit, "html": html, "markdown": markdown}
+    common.report(reviews, reviews.print_review, found, as_json, paths)
     sys.exit(2 if found.problems else int(not found.passed))

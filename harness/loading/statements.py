@@ -16,7 +16,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 ASSIGNMENTS = (ast.Assign, ast.AnnAssign)
 
 # All threads share the warning filters and, in some releases of 3.11, the parser's count of its
-# depth (CPython issue 106905). So every tree is built here, one at a time.
+# depth (python/cpython#106905). So every tree is built here, one at a time.
 _PARSING = threading.RLock()
 
 

@@ -17,7 +17,7 @@ from harness.jobs.compare.call_edits import (
 )
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT
-from harness.jobs.compare.pair import Pair, Run
+from harness.jobs.compare.pair import MAX_STOPS_IN_BATCH, Pair, Run
 from harness.jobs.compare.witnesses import Witnesses
 from harness.observer.snapshots import DELIBERATE, MESSAGE
 from harness.search.algorithms import Budget, Status, Stop, explore
@@ -36,7 +36,7 @@ _PATIENCE, _PATIENCE_PER_FEATURE = 0.6, 0.04
 _BATCH, _SEEDS_AT_ONCE = 100, 40
 _BRIEFER = 3
 _MAX_STOPS = 140  # A crash counts as one, and a hang, which takes longer, as ten.
-_MAX_LONG_RUNS, _MAX_LONG_STOPS = 20, 2
+_MAX_LONG_RUNS = 20
 OUT_OF_TIME = "the search ran out of time, so another run may try other inputs"
 _MISUSE = ("TypeError", "AttributeError", "NameError")
 
@@ -139,7 +139,7 @@ class Exploration:
         for run in [run for turn, _, run in sorted(ranked) if turn <= 3][:_MAX_LONG_RUNS]:
             if time.monotonic() > ends and run.statements <= checked:
                 self._comparison.notes.append(OUT_OF_TIME)
-            elif stops < _MAX_LONG_STOPS:
+            elif stops < MAX_STOPS_IN_BATCH:
                 self._judge(again := self._pair.run([run.value], brief=False))
                 stops += any(each.costly for each in again)
 

@@ -34,7 +34,7 @@ _LONG = Limits(cpu_seconds=10, memory_mib=2048, result_bytes=64 << 20, load_seco
 _ASKING = replace(_LONG, cpu_seconds=60)
 PLAIN_SECONDS = 3
 _RAISING = 500
-_MAX_STOPS = 2  # In one batch. Later inputs are larger, so many would do the same.
+MAX_STOPS_IN_BATCH = 2  # Later inputs are larger, so many would do the same.
 _FEW_STEPS = STEPS // 20  # Where one version takes these and the other never ends, that differs.
 
 
@@ -257,5 +257,5 @@ def _observed(worker: Worker, calls: list[bytes]) -> Iterator[Seen]:
     stops = 0
     for seen in map(Seen.of, worker.calls(calls)):
         yield seen
-        if (stops := stops + bool(seen.stopped)) >= _MAX_STOPS:
+        if (stops := stops + bool(seen.stopped)) >= MAX_STOPS_IN_BATCH:
             return

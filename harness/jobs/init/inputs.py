@@ -31,7 +31,7 @@ def typed_input(text: str, place: str) -> Input:
         raise InputError(f"{place}: not JSON, and over {MAX_LITERAL_CHARACTERS:,} characters long")
     try:
         values = literal_value(f"[{text}\n]")
-    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+    except (*UNPARSABLE, TypeError):
         values = None
     if not isinstance(values, list):
         raise InputError(

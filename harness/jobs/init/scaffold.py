@@ -27,7 +27,7 @@ from harness.loading.jsonfile import dump_json
 from harness.loading.locations import SCHEMAS
 from harness.loading.programs import ProgramLoader, from_source
 from harness.loading.schemas import as_guess
-from harness.loading.statements import parse
+from harness.loading.statements import UNPARSABLE, parse
 from harness.loading.text import read_bytes
 from harness.values.errors import InputError
 from harness.values.formats import MANIFEST, VERSIONS
@@ -143,7 +143,7 @@ def _require_same_answers(engine: Engine, options: Options) -> None:
 def _only_function(program: Program) -> str:
     try:
         body = parse(program.source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except UNPARSABLE:
         return "solve"  # Loading it will report why.
     names = [
         n.name
