@@ -24,7 +24,7 @@ _HOMES = {
     "jobs.sums": "check_sums write_sums",
     "presenting.html_report": "write_html",
     "presenting.junit": "write_junit",
-    "values.changes": "Change Changes Unchecked",
+    "values.changes": "Change Changes Example Unchecked",
     "values.errors": "HarnessError InputError",
     "values.options": "Options",
     "values.report": "Report",
@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from harness.presenting.junit import write_junit as write_junit
     from harness.values.changes import Change as Change
     from harness.values.changes import Changes as Changes
+    from harness.values.changes import Example as Example
     from harness.values.changes import Unchecked as Unchecked
     from harness.values.errors import HarnessError as HarnessError
     from harness.values.errors import InputError as InputError

@@ -93,6 +93,7 @@ class Observer:
         self._pending: dict[str, tuple[Step, object] | None] = {}
         self._calling: dict[int, str] = {}  # By frame: the site of its last call.
         self._large: set[int] = set()
+        self._state: dict[str, object] = {}
         self._last_error, self._looked = 0, 0.0
         if observed and self.plan.detail not in (OUTCOMES, USE):
             self.effects.clear()
@@ -103,7 +104,7 @@ class Observer:
             for key, value in (*self.effects.gathered(), *zip(("stdout", "stderr"), printed)):
                 if value or key.startswith("file "):
                     self.event(self.clean(key), value)
-            for key, value in self.shared_state().items():
+            for key, value in self.changed_state().items():
                 self.event(key, value)
         elif self._thread is not None:
             self._aside[self._function] += 1
@@ -137,6 +138,15 @@ class Observer:
             for module, file in self._modules.items()
             for name in self.plan.shared[file]
         }
+
+    def remember_state(self) -> None:
+        """Or a global that already differs on import would show in every program."""
+        self._state = {key: fingerprint(value) for key, value in self.shared_state().items()}
+
+    def changed_state(self) -> dict[str, Any]:
+        """Without the globals that are as `remember_state` found them, since `begin`."""
+        known, every = self._state, self.shared_state().items()
+        return {k: v for k, v in every if k not in known or fingerprint(v) != known[k]}
 
     def is_test(self, frame: Any) -> bool:
         return bool(frame.f_code.co_name == self._function)

@@ -79,6 +79,7 @@ class Variants:
         code, self._code = self._code, ""
         if code and observer.is_active():
             observer.effects.clear()
+            observer.remember_state()
             started, slowest = _clock(), self._slowest.get(self._test)
             seconds = _FIRST_SECONDS if slowest is None else _LEAST_SECONDS + _SLOWER * slowest
             looking = MAX_LOOKING * (self._plan.detail == SNAPSHOTS)

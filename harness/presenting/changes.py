@@ -11,7 +11,7 @@ from harness.presenting.excerpts import excerpts
 from harness.presenting.markdown import fenced, text
 from harness.presenting.terminal import headline, say
 from harness.presenting.text import counted
-from harness.values.changes import Change, Changes, Unchecked
+from harness.values.changes import Change, Changes, Example, Unchecked
 
 _WORDS = {
     "test": "has another outcome",
@@ -97,20 +97,26 @@ def gaps(found: Changes) -> Iterator[str]:
         yield f"and {len(every) - _UNCHECKED:,} more, which --json and --html list"
 
 
-def sides(change: Change, width: int = _WIDTH) -> tuple[str, str]:
+def sides(change: Change | Example, width: int = _WIDTH) -> tuple[str, str]:
     return excerpts(change.before, change.after, width)
 
 
-def example(change: Change, code_width: int | None = None) -> str:
+def _with_results(change: Change | Example, code_width: int | None) -> list[str]:
     before, after = (text.replace("\n", "\\n") for text in sides(change))
     code = change.code[:code_width]
     if code != change.code:
         code += f"\n# cut here; {counted(len(change.code) - len(code), 'more character')}"
-    lines = [code, f"# before: {before}", f"# after:  {after}"]
+    return [code, f"# before: {before}", f"# after:  {after}"]
+
+
+def example(change: Change, code_width: int | None = None) -> str:
+    lines = _with_results(change, code_width)
     if change.others:
         lines.append(f"# also:   {listed(list(change.others))}")
     if change.commit:
         lines.append(f"# since:  {change.commit}")
+    for each in change.further:
+        lines += ["\n# Another example:", *_with_results(each, code_width)]
     return "\n".join(filter(None, lines))
 
 

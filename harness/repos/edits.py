@@ -18,6 +18,9 @@ from harness.repos.statements import FUNCTIONS, NEW, OLD, Statement, statements_
 _MAX_NEIGHBOURS = 25  # Unchanged files that are parsed, since they name something changed.
 _MAX_DIFF_LINES = 40
 _SIDES = OLD, NEW
+Route = frozenset[
+    tuple[int, int, str]
+]  # Probes, each after its distance from an edit and its side.
 _MISSING = re.compile(r"(?:name|named|no attribute|keyword argument) \\?'(?:\w+\.)*(\w+)")
 
 
@@ -72,6 +75,8 @@ class ChangedCode:
         self._one_sided = {s for s in self.statements if not self._is_bound(s, 1 - s.side)}
         self.stands_for: tuple[dict[str, set[Statement]], ...] = defaultdict(set), defaultdict(set)
         self.required = [s for s in self._without_unused() if self._place_probes(s)]
+        for statement in self.around:  # They check nothing, but show how conditions came out.
+            self.stands_for[statement.side].setdefault(statement.probe, set())
         for name, edit in self.data.items():
             self.required += () if name in self.inert else edit.new
             for side in self.stands_for:
@@ -251,8 +256,37 @@ class ChangedCode:
                 names |= defined[side] - defined[1 - side]
         return found
 
+    @cached_property
+    def around(self) -> dict[Statement, int]:
+        """All statements of the changed functions, each with the lines between it and an edit."""
+        edited: defaultdict[object, list[Statement]] = defaultdict(list)
+        for s in (each for each in self.required if each.in_function):
+            edited[s.file, s.scope].append(s)
+
+        def distance(statement: Statement) -> int:
+            both = edited[statement.file, statement.scope]
+            own = [s for s in both if s.side == statement.side] or both
+            return min(abs(statement.lines.start - s.lines.start) for s in own)
+
+        return {
+            s: distance(s)
+            for sides in self.parsed.values()
+            for s in (*sides[OLD], *sides[NEW])
+            if (s.file, s.scope) in edited
+        }
+
     def hit(self, side: int, probes: Iterable[str]) -> set[Statement]:
         return {s for probe in probes for s in self.stands_for[side].get(probe, ())}
+
+    def route(self, probes: Iterable[tuple[int, str]]) -> Route:
+        """Those that lie in `around`. Each comes with its side."""
+        return frozenset(
+            (self._distances[each], *each) for each in probes if each in self._distances
+        )
+
+    @cached_property
+    def _distances(self) -> dict[tuple[int, str], int]:
+        return {(s.side, s.probe): distance for s, distance in self.around.items()}
 
     def edits_of(self, statements: Iterable[Statement]) -> frozenset[Edit]:
         return frozenset(self._edit_of[statement] for statement in statements)

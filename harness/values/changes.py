@@ -12,6 +12,15 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
+class Example:
+    """Plain Python that runs alone, and what its last expression gives in each version."""
+
+    code: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Change:
     """One cause and one kind of difference, with an example. `count` inputs or tests show it."""
 
@@ -30,6 +39,7 @@ class Change:
     others: tuple[str, ...] = ()  # Further tests that it breaks.
     diff: str = ""
     commit: str | None = None
+    further: tuple[Example, ...] = ()  # They show it in another way, or by another route.
 
     @property
     def is_open(self) -> bool:

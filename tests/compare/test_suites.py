@@ -246,7 +246,7 @@ def test_a_unittest_runner_and_an_error_in_a_callback(project, measured_children
     """
     runner = "python -m unittest"
     found = project.change(source, "return hook()", "return 1", test=test, test_command=runner)
-    assert brief(found)[0] == ("now-returns", "test_shop.T.test_run", False)
+    assert ("now-returns", "test_shop.T.test_run", False) in brief(found)
 
 
 def test_a_runner_that_reports_no_test_is_no_pass(project):

@@ -356,3 +356,64 @@ def test_an_edit_names_only_what_both_versions_offer(tmp_path, module, wanted):
 
 def test_a_call_inside_collections_is_tried_alone():
     assert "f(2)" in (each.code for each in simpler(programs.Program("t", "([f(1), f(2)],)")))
+
+
+@pytest.mark.parametrize(
+    ("code", "wanted"),
+    [
+        ("ok = g(f(1)) is None\nh(ok)", "f(1)"),
+        ("text = 'a'\nf(text, 2)", "f('a', 2)"),
+    ],
+)
+def test_a_program_ends_earlier_or_loses_a_variable(code, wanted):
+    assert wanted in (each.code for each in simpler(programs.Program("t", code)))
+
+
+def test_a_variable_that_is_read_twice_stays():
+    lesser = simpler(programs.Program("t", "items = []\nf(items, items)"))
+    assert not any("[], items" in each.code or "items, []" in each.code for each in lesser)
+
+
+def test_no_edit_gives_away_what_an_assertion_returns(tmp_path):
+    stock = Stock(ChangedCode((tmp_path, tmp_path), (), {}), {}, 0)
+    program = programs.Program("t", "self.assert_total(f(1), 2)")
+    made = [editing.edited(program, stock, set(), edits.nested) for _ in range(200)]
+    assert {each.code.count("assert") for each in made if each} == {1}
+
+
+LABEL = """
+def label(store, name, upper=False, *, a=0, b=0, c=0, d=0, e=0, f=0, g=0, h=0, i=0, j=0, k=0):
+    if store.rate() > 5:
+        return name.upper() if upper else name
+    return name.strip()
+"""
+LABELS = f"""{STORE.replace("Cart", "label")}
+@pytest.fixture
+def dear(monkeypatch):
+    monkeypatch.setattr(Store, "rate", lambda self: 9)
+def test_the_one_that_is_dear(dear):
+    assert label(Store(), "y") == "y"
+"""
+CHEAP = "def test_cheap_{0}():\n    assert label(Store(), 'x{0}') == 'x{0}'{1}\n"
+
+
+def test_many_new_tests_leave_room_for_one_that_takes_another_branch(project):
+    cheap = ["".join(CHEAP.format(n, more) for n in range(30)) for more in ("", ", 'why'")]
+    project.commit({"shop.py": LABEL, "test_shop.py": LABELS + cheap[0]})
+    project.write({"test_shop.py": LABELS + cheap[1]})
+    project.edit("name.upper() if", "name if")
+    project.edit("name.strip()", "name.lstrip().rstrip()")
+    [change] = project.compare(examples=20).changes
+    assert "upper=True" in change.code
+    assert (change.before, change.after) == ("'Y'", "'y'")
+
+
+def test_a_constant_that_differs_on_import_is_one_change(project):
+    source = "LIMIT = 100\n" + CART.replace("sum(prices)", "sum(prices[:LIMIT])")
+    source = source.replace("* self", "* 1 * self")
+    project.commit({"shop.py": source, "test_shop.py": WITH_FIXTURE})
+    project.edit("100", "1000")
+    project.edit("* 1 *", "*")
+    [change] = project.compare(examples=20).changes
+    assert (change.code, change.further) == ("from shop import LIMIT\nLIMIT", ())
+    assert change.count == 2  # Its own reading and the test's. No varied test adds to them.

@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...observer.fingerprints import MAX_PARTS, fingerprint
+from ...observer.fingerprints import MAX_PARTS
 from ...observer.instrumenting import TestCode
 from ...observer.observing import Observer, in_a_fork
 from ...observer.plan import Plan
@@ -118,7 +118,6 @@ class Examples:
         observer.viewer.parts = _PARTS if brief else MAX_PARTS
         shared = observer.shared_state()
         saved = {key: (value, value.copy()) for key, value in shared.items() if _is_table(value)}
-        before = {key: fingerprint(value) for key, value in shared.items()}
         seen: dict[str, Snapshot] = {}
         reading = [IT]
 
@@ -132,6 +131,7 @@ class Examples:
                 return error, True
 
         observer.begin("")
+        observer.remember_state()
         random.seed(0)  # So that two versions which draw alike do not differ.
         with _captured() as printed, suppress(TooManySteps):
             value, raised = self._tracer.run(work, stop=brief, lines=True)
@@ -142,11 +142,8 @@ class Examples:
         wrote = bool(observer.effects.written)
         observer.take_hits()
         probes = sorted(observer.probes)
+        effects.update(observer.changed_state())
         observer.begin("", observed=False)
-        state = observer.shared_state().items()
-        effects.update(
-            {key: value for key, value in state if fingerprint(value) != before.get(key)}
-        )
         for key, value in effects.items() if seen else ():
             seen[observer.clean(key)] = observer.snapshot(value)
         for table, content in saved.values():  # So that one input does not show in the next.

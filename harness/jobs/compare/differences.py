@@ -94,6 +94,12 @@ def gist_of(message: str) -> str:
     return " ".join(re.findall(r"[A-Za-z ]*", message.lstrip("'\""))[0].split()[:5])
 
 
+def common_length(one: str, other: str) -> int:
+    """Of the beginning that they share."""
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
 def effect_in_words(found: Difference) -> str:
     kind, _, name = found.key.partition(" ")
     what = {"mock": "calls of", "mode": "mode of the file", "debug": "log"}.get(kind, kind)

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from harness.jobs.compare.comparison import Comparison
-from harness.jobs.compare.findings import Group
+from harness.jobs.compare.differences import common_length
+from harness.jobs.compare.findings import Finding, Group
+from harness.jobs.compare.variety import further
 from harness.repos import trees
 from harness.repos.edits import Edit
 from harness.repos.statements import NEW, OLD, Statement
 from harness.values.canonical import digest
-from harness.values.changes import Change, Unchecked
+from harness.values.changes import Change, Example, Unchecked
 
 MAX_CHANGES = 280
 MAX_TEXT = 20_000  # Of a result, around its first difference. All of it was compared.
@@ -17,10 +19,14 @@ MAX_TEXT = 20_000  # Of a result, around its first difference. All of it was com
 def changes(comparison: Comparison, groups: Sequence[Group]) -> dict[Group, Change]:
     if len(groups) > MAX_CHANGES:
         comparison.gaps.append(f"{len(groups) - MAX_CHANGES:,} more changes are not listed")
-    return {group: _change(group) for group in groups[:MAX_CHANGES]}
+    more = further(groups, written=True)
+    return {
+        group: _change(group, [finding for finding, (own, _) in more.items() if own is group])
+        for group in groups[:MAX_CHANGES]
+    }
 
 
-def _change(group: Group) -> Change:
+def _change(group: Group, more: Sequence[Finding]) -> Change:
     first, edits = group.findings[0], sorted(group.cause, key=_position)
     found = first.difference
     broken = sorted({f.test or "" for f in group.findings}) if found.kind == "test" else []
@@ -41,12 +47,15 @@ def _change(group: Group) -> Change:
         test=first.test,
         others=tuple(test for test in broken if test != first.test),
         diff="\n".join(edit.diff for edit in edits),
+        further=tuple(
+            Example(f.code, *around_difference(f.difference.before, f.difference.after))
+            for f in more
+        ),
     )
 
 
 def around_difference(before: str, after: str) -> tuple[str, str]:
-    pairs = enumerate(zip(before, after, strict=False))
-    at = next((index for index, (a, b) in pairs if a != b), min(len(before), len(after)))
+    at = common_length(before, after)
     start = max(0, at - MAX_TEXT // 2) if max(len(before), len(after)) > MAX_TEXT else 0
     old, new = (
         ("…" if start else "") + text[start:][:MAX_TEXT] + ("…" if text[start:][MAX_TEXT:] else "")

@@ -1,17 +1,19 @@
 """Differences that were seen, their causes, and one group for each cause."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from harness.jobs.compare.differences import Difference
-from harness.repos.edits import ChangedCode, Edit
+from harness.jobs.compare.differences import NOTHING, Difference
+from harness.repos.edits import ChangedCode, Edit, Route
 from harness.repos.statements import OLD
 
 _FEW_EDITS = 5
 _VARIANTS = 4
 _REWRITE = 25  # Where one run passes more edits, they depend on each other.
+_LAST_NAME = re.compile(r"(?:\.|\n(?=[A-Z]))(\w+)\)?\Z")  # An attribute or a constant.
 _ORDER = ("test", "now-raises", "value", "side-effect", "now-returns", "exception", "interface")
 
 
@@ -29,6 +31,8 @@ class Finding:
     tests_of: int = OLD  # The version that the test comes from.
     asserted: bool = False  # A test fails on the old code over this, and passes on the new.
     lines: frozenset[object] = frozenset()  # See `Run.lines`.
+    route: Route = frozenset()
+    repeats: list["Finding"] = field(default_factory=list, repr=False)  # Varied tests' own.
     strangeness: float = 0.0
     count: int = 1
     run: Any = field(default=None, repr=False)  # The `Run` of an example.
@@ -50,7 +54,8 @@ class Group:
     def rank(self) -> tuple[object, ...]:
         first = self.findings[0]
         kind, minor = first.difference.kind, first.difference.minor
-        return minor, self.tested, kind != "test", first.strangeness, _ORDER.index(kind), first.code
+        standing = minor, self.tested, kind != "test", bool(first.test)
+        return *standing, first.strangeness, _ORDER.index(kind), len(first.code), first.code
 
 
 # Given sources that replace the new version's, which findings still give their new result?
@@ -115,6 +120,9 @@ def grouped(findings: Sequence[Finding]) -> list[Group]:
         elif same := [other for other in near if _shows_the_same(other, group)]:
             same[0].findings += group.findings
             same[0].cause |= group.cause
+        elif same := [other for other in kept if _reaches_the_same_part(other, group)]:
+            same[0].findings = sorted([*same[0].findings, *group.findings], key=plainness)
+            same[0].cause |= group.cause
         else:
             kept.append(group)
     return sorted(kept, key=lambda group: group.rank)
@@ -136,7 +144,8 @@ def _variants_of(finding: Finding) -> int:
 
 
 def plainness(finding: Finding) -> tuple[object, ...]:
-    return not finding.code, bool(finding.test), not finding.asserted, finding.strangeness
+    standing = not finding.code, bool(finding.test), not finding.asserted
+    return *standing, finding.strangeness, len(finding.code)
 
 
 def _likeness(finding: Finding) -> object:
@@ -147,6 +156,21 @@ def _shows_the_same(one: Group, other: Group) -> bool:
     first, second = (group.findings[0].difference for group in (one, other))
     same_part = bool(first.path) and (first.before, first.after) == (second.before, second.after)
     return same_part or (bool(first.gist) and first.gist == second.gist)
+
+
+def _reaches_the_same_part(one: Group, other: Group) -> bool:
+    """One attribute or global that differs shows through everything that leads to it."""
+
+    def part(group: Group) -> tuple[object, ...]:
+        found = (first := group.findings[0]).difference
+        name = _LAST_NAME.search(first.code)
+        after = "" if found.minor and found.before == NOTHING else found.after  # A new attribute.
+        return name and name[1], found.before, after, found.minor, found.reason, group.tested
+
+    own = part(one)
+    is_related = one.cause & other.cause or not (one.cause and other.cause)
+    is_named = own[0] and one.findings[0].difference.kind not in ("test", "interface")
+    return bool(is_named and is_related and own == part(other))
 
 
 def _of_the_same_test(group: Group, others: Iterable[Group]) -> list[Group]:

@@ -25,6 +25,7 @@ from harness.observer.fingerprints import OPAQUE
 from harness.observer.instrumenting import PRIVATE
 from harness.observer.plan import SNAPSHOTS, Event, Record
 from harness.observer.snapshots import Snapshot
+from harness.repos.edits import Route
 from harness.repos.statements import NEW, OLD, Statement
 from harness.values.call import Step
 
@@ -43,6 +44,7 @@ class Usage(NamedTuple):
     file: str
     seconds: float
     statements: frozenset[Statement]
+    route: Route
     events: Sequence[tuple[str, Event]]  # The old version's, and then the new one's.
     is_favoured: bool  # The change was written for it.
     may_differ: bool
@@ -109,8 +111,10 @@ class Observations:
                 if (record.probes or old.record(test).probes or is_favoured) and not is_outdated:
                     hit = frozenset(self.hit(test, tests_of))
                     may_differ = is_favoured or test in shown or record.outcome != PASSED
+                    sides = enumerate((old.record(test), record))
+                    route = comparison.code.route((at, p) for at, r in sides for p in r.probes)
                     found[test] = Usage(
-                        record.file, record.seconds, hit, events, is_favoured, may_differ
+                        record.file, record.seconds, hit, route, events, is_favoured, may_differ
                     )
         return max(self._runs, default=OLD), found
 

@@ -22,6 +22,7 @@ from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import example_of
 from harness.jobs.compare.simplifying import beginnings, directly, is_odd, simpler, strangeness
 from harness.jobs.compare.targets import owner
+from harness.jobs.compare.variety import Mark, further, marks
 from harness.observer.snapshots import DELIBERATE
 from harness.search.algorithms import Budget, confirm, shrink
 from harness.search.shapes import Shapes, bulk
@@ -30,7 +31,7 @@ from harness.values.reviews import ACCUSING, DIFFERS, INCOMPLETE, REGRESSION
 
 MAX_SHRUNK = 40
 _KEPT = 12  # Of the inputs that differ in one way. Several causes may hide among them.
-_MAX_FINDINGS = 600
+_MAX_FINDINGS, _MAX_RARE = 600, 100
 _MAX_EDITS_UNDONE = 12  # Each costs a process that imports the project.
 _TRIES, _BATCH, _WORK = 140, 10, 120_000
 _SPARE = 2  # Examples of a change that are confirmed, in case the first does not repeat.
@@ -44,6 +45,7 @@ class Witnesses:
         self.asserted: set[str] = set()  # Inputs whose new result a test asserts.
         self.given: set[str] = set()  # Inputs that are kept however many are like them.
         self._kept: defaultdict[object, list[Finding]] = defaultdict(list)
+        self._plainest: dict[tuple[object, Mark], Finding] = {}  # By nature and mark.
         self._unsteady: set[str] = set()  # What varies within one version.
         self._misused: set[str] = set()
         self.any_open = False
@@ -90,6 +92,9 @@ class Witnesses:
             if is_given:
                 self._kept[id(finding)].append(finding)
             kept.append(replace(finding, count=0) if is_given else finding)
+            for key in ((finding.difference.nature, mark) for mark in marks(finding)):
+                if finding.strangeness < self._plainest.setdefault(key, finding).strangeness:
+                    self._plainest[key] = finding
             kept.sort(key=lambda each: each.strangeness)
             if len(kept) > _KEPT:
                 kept[0].count += kept.pop().count
@@ -108,6 +113,7 @@ class Witnesses:
                 run.value,
                 asserted=compact(run.value) in self.asserted,
                 lines=run.lines,
+                route=code.route(run.probes),
                 strangeness=strangeness(run.value, self.shapes) + run.strangeness,
                 run=run,
                 follows=index > 0,
@@ -120,7 +126,10 @@ class Witnesses:
             ((turn, f) for kept in self._kept.values() for turn, f in enumerate(kept)),
             key=lambda each: (not each[1].asserted, each[0], each[1].strangeness),
         )
-        findings = self._without_consequences([f for _, f in ranked[:_MAX_FINDINGS]])
+        findings = [f for _, f in ranked[:_MAX_FINDINGS]]
+        rare = sorted({*self._plainest.values()} - {*findings}, key=_by_text)
+        findings += [replace(f, count=0) for f in rare[:_MAX_RARE]]
+        findings = self._without_consequences(findings)
         findings = self._without_idle_steps(findings)
         comparison.progress("finding causes", 0, None)
         most = _MAX_EDITS_UNDONE * comparison.seeks_causes
@@ -128,7 +137,9 @@ class Witnesses:
         groups, shrunk = grouped(findings), list[Finding]()
         for done, group in enumerate(groups[:MAX_SHRUNK]):
             comparison.progress("shrinking", done, min(len(groups), MAX_SHRUNK))
-            shrunk += self._shrunk(group, groups) if comparison.time_left() > 0 else ()
+            shrunk += () if group.tested else self._shrunk(group.findings[0], groups)
+        for finding, (_, mark) in self._further(groups).items():
+            shrunk += self._shrunk(finding, groups, mark)
         narrow_causes(comparison.code, shrunk, self._replay, most)
         comparison.progress("confirming", 0, None)
         groups = self._confirmed(grouped(findings + shrunk))
@@ -188,17 +199,24 @@ class Witnesses:
             if seen.parts and seen.reading == new.reading and not difference(key, news, [now]):
                 yield finding
 
-    def _shrunk(self, group: Group, groups: list[Group]) -> list[Finding]:
-        """It differs in the same way, and does not turn into what a test asserts."""
-        first = group.findings[0]
-        if group.tested or first.run.costly:
+    def _further(self, groups: list[Group]) -> dict[Finding, tuple[Group, Mark]]:
+        return further(groups) if self._comparison.seeks_causes else {}
+
+    def _shrunk(
+        self, first: Finding, groups: list[Group], mark: Mark | None = None
+    ) -> list[Finding]:
+        """It differs in the same way, and does not turn into what a test asserts.
+
+        A further example keeps its `mark` instead, and is shrunk less.
+        """
+        if first.run.costly or self._comparison.time_left() <= 0:
             return []
         way = first.difference.nature, first.difference.direction
         was_odd, best = is_odd(first.input, self.shapes), [first]
         asserted = [f for g in groups if g.tested for f in g.findings if f.asserted]
         alike = (f.lines for f in asserted if (f.difference.nature, f.difference.direction) == way)
         tested_lines = frozenset[object]().union(*alike)
-        budget = Budget(_TRIES, _BATCH, _WORK)
+        budget = Budget(_TRIES, _BATCH, _WORK / (4 if mark else 1))
 
         def still_differs(values: Sequence[Any]) -> Iterator[Any]:
             work = self._pair.work
@@ -208,13 +226,15 @@ class Witnesses:
             for found in (finding for run in runs for finding in self._findings(run)):
                 same = (found.difference.nature, found.difference.direction) == way
                 is_akin = trait(found) == trait(first) or first.edits <= found.edits
-                if same and is_akin and not found.lines <= tested_lines:
+                is_apart = mark in marks(found) if mark else not found.lines <= tested_lines
+                if same and is_akin and is_apart:
                     best[0] = found
                     yield found.input
 
         shrink(first.input, partial(simpler, self.shapes), still_differs, budget)
-        ranked = replace(best[0], strangeness=int(is_odd(best[0].input, self.shapes)))
-        return [] if best[0] is first else [ranked]
+        if not mark:  # Also one that was as small as can be.
+            best[0].strangeness = int(is_odd(best[0].input, self.shapes))
+        return [] if best[0] is first else best
 
     def _confirmed(self, groups: list[Group]) -> list[Group]:
         endless = Counter[bool]()
@@ -226,6 +246,7 @@ class Witnesses:
                 pending |= dict.fromkeys(group.findings[:_SPARE])
             elif endless[True] <= _MAX_ENDLESS:
                 pending[first] = first.run
+        pending |= dict.fromkeys(self._further(groups))
         codes = {f: example_of(f.input, f.difference, f.run.reading) for f in pending}
         plain: defaultdict[Finding, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
         seeds = iter(range(ROUNDS_IF_UNSTEADY))
@@ -297,6 +318,10 @@ def plain_difference(comparison: Comparison, samples: Sequence[Samples]) -> Diff
     meant, shown = {DELIBERATE: True}, difference(RESULT, *samples[:2])
     every = [[s | meant if isinstance(s, dict) else s for s in side] for side in samples]
     return shown and comparison.weigh(shown, every)
+
+
+def _by_text(finding: Finding) -> tuple[float, str, str]:
+    return finding.strangeness, compact(finding.input), finding.difference.key
 
 
 def _way(run: Run, found: Difference) -> object:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from harness.jobs.compare.varying.edits import EDITS, Place, spelling
+from harness.jobs.compare.varying.edits import EDITS, Edit, Place, spelling
 from harness.jobs.compare.varying.programs import (
     Program,
     bound_by,
+    callee_of,
     free_in,
     is_public,
     names_in,
@@ -18,7 +19,14 @@ from harness.jobs.compare.varying.programs import (
     span_of,
 )
 from harness.jobs.compare.varying.stock import NOT_PLAIN, Stock, slots_in
-from harness.loading.statements import DEFINITIONS, IMPORTS, UNPARSABLE, parse, parse_module
+from harness.loading.statements import (
+    DEFINITIONS,
+    IMPORTS,
+    UNPARSABLE,
+    parse,
+    parse_expression,
+    parse_module,
+)
 from harness.search.shapes import Slot
 
 
@@ -36,16 +44,18 @@ def _taken_apart(code: str) -> tuple[ast.Module, list[tuple[Slot, ast.expr]], se
     return tree, places_in(tree), free_in(tree.body) | vars(builtins).keys()
 
 
-def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
+def edited(
+    program: Program, stock: Stock, known: set[str], only: Edit | None = None
+) -> Program | None:
     """By one edit. `known` are the names that its test has without any statement."""
     m, (tree, places, free) = stock.material, _taken_apart(program.code)
-    for edit in m.random.sample(EDITS, len(EDITS)):
+    for edit in [only] if only else m.random.sample(EDITS, len(EDITS)):
         for slot, node in m.random.sample(places, min(len(places), 6)):
             if not stock.editor.promising(move := (slot, edit.__name__)):
                 continue
             at = Place(stock, program.test, tree, slot, node)
             with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
-                if (text := edit(at)) and text != at.text:
+                if (text := edit(at)) and text != at.text and not _uses_an_assertion(slot, text):
                     code = program.code
                     for each in _with_its_repeats(node, places) if m.chance(0.3) else [node]:
                         code = with_replaced(code, each, text)
@@ -57,8 +67,14 @@ def edited(program: Program, stock: Stock, known: set[str]) -> Program | None:
                         and is_public(last.value)
                     ):
                         edits, doubt = (*program.edits, move), max(program.doubt, at.doubt)
-                        return Program(program.test, pruned(block), edits, doubt)
+                        return Program(program.test, pruned(block), edits, doubt, at.is_final)
     return None
+
+
+def _uses_an_assertion(slot: Slot, text: str) -> bool:
+    """As a value. A helper that asserts gives None, or raises."""
+    given = slots_in(parse_expression(f"({text})"), slot or None) if "assert" in text else ()
+    return any(isinstance(n, ast.Call) and callee_of(n).startswith("assert") for _, n in given)
 
 
 def _with_its_repeats(node: ast.expr, places: Sequence[tuple[Slot, ast.expr]]) -> list[ast.expr]:

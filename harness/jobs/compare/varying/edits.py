@@ -48,7 +48,7 @@ class Place:
         self.tree, self.slot, self.node = tree, slot, node
         self.text = spelling(node)
         self.needs: list[str] = []
-        self.doubt = 0
+        self.doubt, self.is_final = 0, False
 
     def facts(self, node: ast.expr) -> Mapping[str, Any]:
         return self._facts.get(spelling(node), {})  # type: ignore[no-any-return]
@@ -104,6 +104,15 @@ def collection(kind: type, items: Sequence[str]) -> str:
 
 def option(at: Place) -> str | None:
     """An optional argument that the test leaves alone."""
+    return _with_option(at, bool)
+
+
+def switch(at: Place) -> str | None:
+    """An optional argument that a condition at the change names."""
+    return _with_option(at, at.stock.conditions.__contains__)
+
+
+def _with_option(at: Place, is_wanted: Callable[[str], bool]) -> str | None:
     if not isinstance(call := at.node, ast.Call):
         return None
     m, stock, facts = at.m, at.stock, at.facts(call.func)
@@ -111,7 +120,7 @@ def option(at: Place) -> str | None:
     if facts.get("open"):
         options |= {word: "False" for word in m.words if word.isidentifier()}
     options |= facts.get("options", {})
-    if not (names := [name for name in options if name[0] != "_"]):
+    if not (names := [name for name in options if name[0] != "_" and is_wanted(name)]):
         return None
     default = options[name := at.favouring_changed(names)]
     slot = callee_of(call), name
@@ -258,8 +267,8 @@ def affixed(at: Place) -> str | None:
         return None
     m = at.m
     other = m.pick((m.seen(at.slot, text), m.pick(m.words or [text]), "a"))
-    other = m.pick(m.matches) if m.matches and m.chance(0.5) else other
     piece = m.pick((other, other[m.below(len(other)) :], other[: 1 + m.below(len(other))], "a"))
+    piece = m.pick(m.matches) if m.matches and m.chance(0.5) else piece
     gap = m.pick(("", " ", "\n", m.pick(".,:;-_/()'\"")))
     ends = [i for i in range(1, len(text)) if text[i].isspace() and not text[i - 1].isspace()]
     cut = m.pick([len(text.rstrip()), len(text), m.pick(ends or [len(text)])])
@@ -310,7 +319,8 @@ def used_again(at: Place) -> str | None:
     """A result is used afterwards, or is looked at only after the same call was made again."""
     if at.slot or isinstance(at.node, COLLECTIONS):
         return None
-    return f"[{at.text}, {at.text}]" if at.m.chance(0.2) else _member(at, at.node)
+    at.is_final = at.m.chance(0.2)  # Edits of one of the two would only add a call that is idle.
+    return f"[{at.text}, {at.text}]" if at.is_final else _member(at, at.node)
 
 
 def unwrapped(at: Place) -> str | None:
@@ -333,9 +343,11 @@ def inner_parts(node: ast.expr) -> Iterator[ast.expr]:
         yield from (each for each in node.elts[:1] if isinstance(each, ast.Call))
 
 
-EDITS: Sequence[Callable[[Place], str | None]] = (
+Edit = Callable[[Place], str | None]
+EDITS: Sequence[Edit] = (
     *(option, borrowed, column) * 2,
     *(
+        switch,
         argument,
         sibling,
         neighbour,

@@ -25,6 +25,7 @@ class Program:
     code: str
     edits: tuple[Move, ...] = field(default=(), compare=False)
     doubt: int = field(default=0, compare=False)  # That the project's authors would call it valid.
+    is_final: bool = field(default=False, compare=False)  # It is edited no further.
 
     @property
     def name(self) -> str:

@@ -29,11 +29,29 @@ from harness.loading.statements import DEFINITIONS, UNPARSABLE, parse
 from harness.repos.statements import FUNCTIONS, OLD
 from harness.search.sources import evenly
 
-MAX_TESTS, _MAX_CASES, _MAX_FILES = 24, 4, 4
+MAX_TESTS, _MAX_CASES, _MAX_FILES, _MAX_CANDIDATES = 24, 4, 4, 300
+_SLIGHT = 0.01  # The gain of a test that adds nothing.
 _MAX_SEEDS, _MAX_DOCUMENTED = 40, 20  # Of one test, and of all docstrings.
 # Seconds of a test, which a program may take again. A slow one must reach what no other does.
 _SLOW, _SLOWEST = 0.25, 5
 _LONGEST, _SHORT = 6000, 20  # The characters of a program, and the lines of a class in one.
+
+
+def _function(test: str) -> str:
+    return test.partition("[")[0]
+
+
+def _candidates(usages: Mapping[str, Usage]) -> dict[str, Usage]:
+    """The shortest first, and only a few that go one way."""
+    turns, ranked = Counter[object](), list[tuple[bool, int, int, str]]()
+    quick = {s for usage in usages.values() if usage.seconds < _SLOW for s in usage.statements}
+    for test, usage in sorted(usages.items(), key=lambda each: (len(each[1].events), each[0])):
+        way = usage.route, usage.statements
+        is_worth_it = usage.seconds < (_SLOW if usage.statements <= quick else _SLOWEST)
+        if (usage.is_favoured or is_worth_it) and turns[_function(test), way] < _MAX_CASES:
+            turns.update([(_function(test), way), way])
+            ranked.append((not usage.is_favoured, turns[way], len(ranked), test))
+    return {test: usages[test] for *_, test in sorted(ranked)[:_MAX_CANDIDATES]}
 
 
 class Seeds:
@@ -42,23 +60,23 @@ class Seeds:
         self.usages = self._chosen(usages)
 
     def _chosen(self, usages: Mapping[str, Usage]) -> dict[str, Usage]:
-        """Those that the change was written for, then others that go different ways through it."""
-        turns, ranked = Counter[object](), []
-        quick = {s for usage in usages.values() if usage.seconds < _SLOW for s in usage.statements}
-        for test, usage in sorted(usages.items(), key=lambda each: (len(each[1].events), each[0])):
-            function, way = test.partition("[")[0], usage.statements
-            is_worth_it = usage.seconds < (_SLOW if way <= quick else _SLOWEST)
-            if (usage.is_favoured or is_worth_it) and turns[function] < _MAX_CASES:
-                turns.update([function, way])
-                ranked.append((not usage.is_favoured, turns[way] + turns[function], test))
-        chosen: dict[str, Usage] = {}
-        files: set[str] = set()
-        for *_, test in sorted(ranked):
-            usage = usages[test]
-            has_room = len(chosen) < MAX_TESTS and len(files | {usage.file}) <= _MAX_FILES
+        """Up to half are those that the change was written for. Each adds most to the routes."""
+        left, chosen, taken = _candidates(usages), dict[str, Usage](), Counter[object]()
+
+        def gain(test: str) -> tuple[bool, float]:
+            usage = left[test]
+            steps = (1 / (1 + step[0]) / (1 + taken[step]) ** 2 for step in sorted(usage.route))
+            unseen = sum(not taken[statement] for statement in usage.statements)
+            is_due = usage.is_favoured and 2 * len(chosen) < MAX_TESTS
+            return is_due, (_SLIGHT + unseen + sum(steps)) / (1 + taken[_function(test)])
+
+        while left and len(chosen) < MAX_TESTS:
+            usage = left.pop(test := max(left, key=gain))
+            files = {usage.file, *(each.file for each in chosen.values())}
+            has_room = len(files) <= _MAX_FILES and taken[_function(test)] < _MAX_CASES
             if has_room and definitions(self._tests, usage.file, test):
                 chosen[test] = usage
-                files.add(usage.file)
+                taken.update([_function(test), *usage.route, *usage.statements])
         return chosen
 
     def known_to(self, test: str) -> set[str]:

@@ -40,12 +40,30 @@ def simpler(program: Program) -> Iterator[Program]:
             codes.append(
                 "\n".join([*lines[: node.lineno - 1], *indented, *lines[node.end_lineno :]])
             )
+    codes += (*_ending_earlier(tree.body, lines), *_written_out(program.code, tree))
     for _, part in places_in(tree):
         codes += (with_replaced(program.code, part, text) for text in _lesser(part))
     for code in codes:
         with suppress(*UNPARSABLE):
             if isinstance(last := (block := parse(code))[-1], ast.Expr) and is_public(last.value):
                 yield replace(program, code=pruned(block))
+
+
+def _ending_earlier(block: Sequence[ast.stmt], lines: Sequence[str]) -> Iterator[str]:
+    """With a call that it makes on the way, since what comes after may only pass that on."""
+    for node in (each for each in block if isinstance(each, ast.Assign | ast.Expr)):
+        for call in (part for part in ast.walk(node) if isinstance(part, ast.Call)):
+            if call is not getattr(block[-1], "value", None):
+                yield "\n".join([*lines[: node.lineno - 1], ast.unparse(call)])
+
+
+def _written_out(code: str, tree: ast.Module) -> Iterator[str]:
+    """With a value in the place of a variable that is read only once."""
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    for node in (each for each in tree.body if isinstance(each, ast.Assign)):
+        uses = [name for name in names if name.id == ast.unparse(node.targets[0])]
+        if len(uses) == 2 and isinstance(uses[1].ctx, ast.Load):
+            yield with_replaced(code, uses[1], ast.unparse(node.value))
 
 
 def _lesser(node: ast.expr) -> Iterator[str]:

@@ -27,6 +27,7 @@ from harness.values.canonical import compact
 from harness.values.codec import OBJECT, Encoder, Tagging, Unencodable
 
 _MAX_PIECES, _MAX_NEEDS, _LONGEST, _MAX_RECORDED = 60, 4, 160, 3000
+_NEAR = 3  # Lines between an edit and a condition that probably guards it.
 NOT_PLAIN = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError, Unencodable)
 
 
@@ -60,6 +61,8 @@ class Stock:
         public -= {(s.file, name) for s in code.statements if not s.scope for name in s.binds}
         self.words = {word for s in code.statements for word in (*s.mentions, *s.scope.split("."))}
         self.words |= {name for name, distance in code.distances.items() if distance < 2}
+        near = (s for s, distance in code.around.items() if distance <= _NEAR)
+        self.conditions = {word for s in near if _branches(s) for word in s.mentions}
         for statement in (s for s in every if s.scope and (s.file, s.scope) in scopes):
             self._see_changed(statement, modules.get(statement.file), public)
         for statement in code.statements:  # Once more, since these matter most.
@@ -133,6 +136,11 @@ class Stock:
             self.facts[test].setdefault(label, fact)
             if "members" in fact:
                 self.members[fact["type"]] = fact["members"]
+
+
+def _branches(statement: Statement) -> bool:
+    parts = (statement.node, *expressions_in(statement.node))
+    return any(isinstance(part, ast.If | ast.While | ast.IfExp | ast.BoolOp) for part in parts)
 
 
 def _top(statement: Statement) -> Iterator[str]:

@@ -36,15 +36,6 @@ class Trials:
     def __init__(self, comparison: Comparison, files: Mapping[str, str], tests_of: int) -> None:
         self._comparison, self._files, self.tests_of = comparison, files, tests_of
         self._waiting: dict[Workspace, Launch] = {}
-        code = comparison.code
-        scopes = {(s.file, s.scope) for s in code.statements if s.in_function}
-        # All statements of a changed function, so that both sides of a condition count as new.
-        self._near = {
-            (s.side, s.probe)
-            for sides in code.parsed.values()
-            for s in (*sides[OLD], *sides[NEW])
-            if (s.file, s.scope) in scopes
-        }
 
     def brief(self, programs: Sequence[Program], seconds: float) -> list[Run]:
         """Only those come back that both versions had time for."""
@@ -71,13 +62,9 @@ class Trials:
         workspaces += comparison.workspaces_beside() if beside else ()
         variants = _by_test(programs, noted=detail == FINGERPRINTS)
 
-        def run_in(at: int) -> SuiteRun:
-            probes = sorted(
-                {*workspaces[at].plan.probes, *(p for side, p in self._near if side == at)}
-            )
-            return self._run(workspaces[at], variants, detail=detail, probes=probes, **how)
-
-        suites = comparison.at_once(run_in, range(len(workspaces)))
+        suites = comparison.at_once(
+            lambda workspace: self._run(workspace, variants, detail=detail, **how), workspaces
+        )
         for run in suites:
             if not run.records:
                 why = run.problem or next(iter(run.unloaded.values()), "none was found")

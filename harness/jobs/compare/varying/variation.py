@@ -2,9 +2,12 @@
 
 import ast
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
@@ -14,8 +17,10 @@ from harness.jobs.compare.findings import Finding, narrow_causes, plainness
 from harness.jobs.compare.observations import ROUNDS, Observations
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.scripting import Script, showing
+from harness.jobs.compare.variety import shape
 from harness.jobs.compare.varying.alone import prelude
 from harness.jobs.compare.varying.editing import edited
+from harness.jobs.compare.varying.edits import Edit, switch
 from harness.jobs.compare.varying.programs import GUESSED, RESULT_NAME, Program
 from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import combined, simpler
@@ -59,6 +64,7 @@ class Variation:
         # By what they did: the plainest few. Those ways that some version takes get more turns.
         self._holders: defaultdict[object, list[Program]] = defaultdict(list)
         self._promising: list[object] = []
+        self._through: defaultdict[object, list[object]] = defaultdict(list)  # Those, by probe.
         self._differing: dict[object, Run] = {}
         self._intended: set[object] = set()  # The probes that new tests hit where they differ.
         self._noisy: set[str] = set()
@@ -78,7 +84,8 @@ class Variation:
         self._stock.see_recorded(self._recorded)
         self._evaluate(_FIRST_SECONDS, first)
         batch = math.ceil(examples * PROGRAMS_PER_EXAMPLE / self._rounds)
-        most, seconds = self._rounds * batch, comparison.time_left() / 2
+        self._evaluate(_SECONDS / self._rounds, switched := self._edited(batch, switch))
+        most, seconds = self._rounds * batch - len(switched), comparison.time_left() / 2
         budget = Budget(most, batch, patience=most / 3, seconds=seconds)
         findings: list[Finding] = []
         while True:
@@ -96,22 +103,36 @@ class Variation:
         return findings
 
     def propose(self, count: int) -> list[Program]:
-        m, made, ways = self._stock.material, [], list(self._holders)
-        for _ in range(3 * count if self._starts and not self._is_dry else 0):
-            if m.chance(0.25) or not ways:
-                program: Program | None = m.pick(self._starts)
-            else:
-                way = m.pick(self._promising if self._promising and m.chance(0.8) else ways)
-                program = m.pick(self._holders[way])
-            for _ in range(m.pick((1, 1, 1, 2, 2, 3))):
-                program = program and edited(program, self._stock, self._known(program.test))
-            if program and program not in self._tried:
+        made = [] if self._is_dry else self._edited(count)
+        self._is_dry = 2 * len(made) < count
+        return made
+
+    def _edited(self, count: int, only: Edit | None = None) -> list[Program]:
+        m, made = self._stock.material, list[Program]()
+        for program in islice(self._parents() if self._starts else (), 3 * count):
+            for _ in range(1 if only else m.pick((1, 1, 1, 2, 2, 3))):
+                if not program.is_final:
+                    known = self._known(program.test)
+                    program = edited(program, self._stock, known, only) or program
+            if program.edits and program not in self._tried:
                 self._tried.add(program)
                 made.append(program)
                 if len(made) == count:
                     break
-        self._is_dry = 2 * len(made) < count
         return made
+
+    def _parents(self) -> Iterator[Program]:
+        """A statement that few ways run gets as many turns as any other such."""
+        m, ways = self._stock.material, list(self._holders)
+        most = max(map(len, self._through.values()), default=0)
+        rare = [some for some in self._through.values() if 2 * len(some) <= most]
+        while True:
+            if m.chance(0.25) or not ways:
+                yield m.pick(self._starts)
+            else:
+                promising = m.pick(rare) if rare and m.chance(0.4) else self._promising
+                way = m.pick(promising if promising and m.chance(0.8) else ways)
+                yield m.pick(self._holders[way])
 
     def _evaluate(self, seconds: float, programs: Sequence[Program]) -> list[Status]:
         comparison = self._comparison
@@ -140,7 +161,7 @@ class Variation:
             note_checked(self._comparison, run)
         for found in list(self._telling(run))[:1]:
             key = found.key.partition(" ")[0], program.test in self._noisy
-            how = key, found.nature, self._way(run), run.statements, new.trace.get("type")
+            how = key, shape(found), self._way(run), run.statements, new.trace.get("type")
             if how not in self._settled:
                 known = self._differing.setdefault(how, run)
                 self._differing[how] = min(known, run, key=lambda each: each.value.strangeness)
@@ -154,7 +175,7 @@ class Variation:
         agreeing = tuple(kinds.index(each) for each in kinds)
         is_useful = is_valid and bool(run.statements or any(agreeing))
         self._stock.editor.learn(program.edits[-1:], is_useful)
-        if not is_useful:
+        if not is_useful or program.is_final:
             return Status.KNOWN
         if not program.edits:
             self._starts += [program] * (3 if usage.is_favoured else 1)
@@ -162,6 +183,8 @@ class Variation:
         is_new, holders = way not in self._holders, self._holders[way]
         if is_new and not all(map(error_of, results)):
             self._promising += [way] * (_CONTESTED if any(agreeing) else 1)
+            for probe in sorted(run.probes):
+                self._through[probe].append(way)
         holders[:] = sorted([*holders, program], key=lambda each: each.strangeness)[:_HOLDERS]
         return Status.NEW if is_new else Status.KNOWN
 
@@ -199,10 +222,14 @@ class Variation:
             found = next(self._telling(run))
             is_hidden = found.key == STATE and not run.sides[OLD].error
             is_noisy = run.value.test in self._noisy and found.kind in ("value", "side-effect")
-            return is_hidden, found.reason not in ACCUSING, is_noisy, run.value.strangeness
+            turns[manner := (_manner(found), run.statements)] += 1  # Each manner gets its first.
+            return is_hidden, found.reason not in ACCUSING, is_noisy, turns[manner] > 1
 
-        runs = sorted(self._differing.values(), key=rank)[:_MAX_LOOKED_AT]
-        best = {run.value: run for run in runs if not rank(run)[0]}
+        turns = Counter[object]()
+        plainest = sorted(self._differing.values(), key=lambda run: run.value.strangeness)
+        ranked = sorted(((rank(run), run) for run in plainest), key=itemgetter(0))[:_MAX_LOOKED_AT]
+        runs = [run for _, run in ranked]
+        best = {run.value: run for (is_hidden, *_), run in ranked if not is_hidden}
         pending = {source: list(simpler(source)) for source in best}
         for _ in range(self._rounds):
             self._comparison.progress("shrinking", 0, None)
@@ -246,6 +273,7 @@ class Variation:
     def _finding(self, run: Run) -> Finding:
         program, code = run.value, self._comparison.code
         every = list(self._telling(run))
+        shrunk = replace(program, edits=program.edits[:1])  # Most of the others are undone.
         failing_lines = {seen.trace.get("line") for seen in run.sides if seen.error}
         return Finding(
             next((found for found in every if found.reason in ACCUSING), every[0]),
@@ -253,8 +281,9 @@ class Variation:
             self._seeds.usages[program.test].file,
             test=program.test,
             tests_of=self.trials.tests_of,
+            route=code.route(run.probes),
             strays=self._strays(run),
-            strangeness=_BESIDE_A_CALL + program.strangeness + run.strangeness,
+            strangeness=_BESIDE_A_CALL + shrunk.strangeness + run.strangeness,
             run=run,
             is_varied=True,
             follows=len(failing_lines) > 1,  # One version has got further, and fails on an edit.
@@ -298,12 +327,12 @@ def _shows_the_same(plain: Difference, found: Difference) -> bool:
 
 def without_repeats(varied: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
     """A program may wrap a known difference in any other value, and so make it look new."""
-    known = {(f.edits, _manner(f.difference), False) for f in others if f.code}
-    plainest: dict[object, Finding] = {}
+    plainest = {(f.edits, _manner(f.difference), False): f for f in others[::-1] if f.code}
+    new: list[Finding] = []
     for f in sorted(varied, key=plainness):
-        if (way := (f.edits, _manner(f.difference), f.strays)) not in known:
-            plainest.setdefault(way, f)
-    return list(plainest.values())
+        first = plainest.setdefault((f.edits, _manner(f.difference), f.strays), f)
+        (new if first is f else first.repeats).append(f)
+    return new
 
 
 def _manner(found: Difference) -> object:
