@@ -12,6 +12,7 @@ import pytest
 import harness
 from harness.jobs.compare import seeds
 from harness.jobs.compare.varying import editing, edits, programs
+from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import simpler
 from harness.jobs.compare.varying.stock import Stock
 from harness.repos.edits import ChangedCode
@@ -406,6 +407,19 @@ def test_many_new_tests_leave_room_for_one_that_takes_another_branch(project):
     [change] = project.compare(examples=20).changes
     assert "upper=True" in change.code
     assert (change.before, change.after) == ("'Y'", "'y'")
+
+
+def test_the_new_test_is_varied_though_its_file_has_many_others(project):
+    idle = "".join(f"def test_idle_{n}(): pass\n" for n in range(30))
+    project.commit({"shop.py": CART, "test_shop.py": STORE + idle})
+    project.write({"test_shop.py": WITH_FIXTURE + idle})
+    project.edit(*FLOORED)
+    chosen = []
+    real = Seeds.programs
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Seeds, "programs", lambda own, *a: chosen.extend(own.usages) or real(own, *a))
+        project.compare(examples=1)
+    assert chosen == ["test_shop.py::test_total"]
 
 
 def test_a_constant_that_differs_on_import_is_one_change(project):

@@ -106,7 +106,7 @@ class Observations:
         for tests_of, (old, new) in sorted(self._runs.items()):
             for test, record in new.records.items():
                 is_outdated = tests_of != max(self._runs) and record.file in comparison.differing
-                is_favoured = tests_of == NEW or test in comparison.favoured
+                is_favoured = self._is_favoured(test, tests_of)
                 events = [*old.record(test).events.items(), *record.events.items()]
                 if (record.probes or old.record(test).probes or is_favoured) and not is_outdated:
                     hit = frozenset(self.hit(test, tests_of))
@@ -118,13 +118,18 @@ class Observations:
                     )
         return max(self._runs, default=OLD), found
 
+    def _is_favoured(self, test: str, tests_of: int) -> bool:
+        """Of an edited file's tests, only the new and edited ones have run on the old code."""
+        is_fresh = tests_of == NEW and test in self._runs[NEW][OLD].records
+        return is_fresh or test in self._comparison.favoured
+
     def _gather_calls(self, old: SuiteRun, new: SuiteRun, tests_of: int) -> None:
         """One that the two runs made differently may come from a clock, and would not repeat."""
         first, second = (old, new) if tests_of == OLD else (new, old)
         for test, record in sorted(first.records.items()):
             again = second.record(test).calls
             calls = [call for key, call in record.calls.items() if again.get(key, call) == call]
-            if (tests_of == NEW and test in old.records) or test in self._comparison.favoured:
+            if self._is_favoured(test, tests_of):
                 self.edited_calls += calls
             else:
                 (self.calls if record.probes else self.other_calls).extend(calls)
