@@ -5,7 +5,7 @@
 COMMITS.json lists each commit's repo, before, after, kind, target and, for a regression, fixed_by.
 CLONES holds a clone of each repository under its name, and PY has their dependencies. The harness
 is given only the two revisions and, unless --unnamed, the target. A regression counts as found when
-one of the first ten changes gives its old result again at fixed_by, in plain Python.
+an example of the first ten changes gives its old result again at fixed_by, in plain Python.
 """
 
 import argparse
@@ -52,6 +52,13 @@ def plainly(python, folder, code):
         return "no answer"
 
 
+def examples(changes):
+    """Those that run alone, each with the rank of its change and whether it comes first there."""
+    for rank, change in enumerate(changes, 1):
+        for each in [change][bool(change["test"]) :] + change["further"]:
+            yield rank, each is change, each["code"], change["minor"]
+
+
 def measure(commit, clone, python, named):
     command = [sys.executable, "-c", LAUNCH, "compare", commit["before"], commit["after"]]
     command += [commit["target"]] * named + ["--python", python, "--json"]
@@ -61,6 +68,7 @@ def measure(commit, clone, python, named):
         "seconds": time.perf_counter() - started,
         "status": done.returncode,
         "rank": None,
+        "by_a_first": False,
         "unrepeated": 0,
     }
     if not done.stdout:
@@ -69,17 +77,12 @@ def measure(commit, clone, python, named):
     with tempfile.TemporaryDirectory() as scratch:
         keys = [key for key in ("before", "after", "fixed_by") if commit.get(key)]
         folders = [checked_out(clone, commit[key], Path(scratch, key)) for key in keys]
-        for rank, change in enumerate(report["changes"], 1):
-            if change["test"] or rank > 10:
-                continue
-            before, after = (plainly(python, folder, change["code"]) for folder in folders[:2])
-            row["unrepeated"] += before == after and not change["minor"]
-            if (
-                not row["rank"]
-                and folders[2:]
-                and after != before == plainly(python, folders[2], change["code"])
-            ):
-                row["rank"] = rank
+        for rank, is_first, code, is_minor in examples(report["changes"][:10]):
+            before, after = (plainly(python, folder, code) for folder in folders[:2])
+            row["unrepeated"] += before == after and not is_minor
+            if folders[2:] and after != before == plainly(python, folders[2], code):
+                row["rank"] = row["rank"] or rank
+                row["by_a_first"] |= is_first
     return report | row
 
 
@@ -122,10 +125,11 @@ def main():
         [row for row in rows if row["kind"] == kind] for kind in ("regression", "control")
     )
     print(f"found {sum((row['rank'] or 11) <= 10 for row in faulty)} of {len(faulty)} regressions")
+    print(f"{sum(row['by_a_first'] for row in faulty)} by the first example of a change")
     broken = ([c for c in row["changes"] if c["before"] == "passes"] for row in faulty)
     print(f"the project's own tests fail for {sum(map(bool, broken))}")
     print("refactors:", *(row.get("verdict", "error") for row in controls))
-    print(f"{sum(row['unrepeated'] for row in rows)} of the first ten changes failed to repeat")
+    print(f"{sum(row['unrepeated'] for row in rows)} examples failed to repeat")
     seconds = [row["seconds"] for row in rows]
     print(f"median {statistics.median(seconds):.1f} s, longest {max(seconds):.1f} s")
 
