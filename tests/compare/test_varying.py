@@ -183,6 +183,21 @@ def test_what_only_the_old_pattern_matches(project):
     assert "<lb=" in change.code
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "flags", "shown"),
+    [
+        (r"<<k=[^>]>>", r"<<k=[^>\n]>>", "0", r"<<k=\n>>"),
+        (r"<<k=\d>>", r"<<k=[0-9]>>", "0", "<<k=\u0663>>"),
+        (r"<< k= \s >>", r"<< k= [\t-\r\x1c-\x20] >>", "re.VERBOSE", r"<<k=\xa0>>"),
+    ],
+)
+def test_one_character_on_which_two_patterns_part(project, old, new, flags, shown):
+    source = f"import re\ndef count(text):\n    return len(re.findall(r'{old}', text, {flags}))"
+    test = "import shop\ndef test(): assert shop.count('nothing') == 0"
+    [change] = project.change(source, old, new, test=test, examples=30).changes
+    assert shown in change.code
+
+
 def test_a_pattern_too_costly_to_draw_from_ends_nothing(project, monkeypatch):
     monkeypatch.setattr(seeds, "_DRAWING", replace(seeds._DRAWING, cpu_seconds=0.01))
     source = "import re\ndef count(text):\n    return len(re.findall(r'\\d+', text))"

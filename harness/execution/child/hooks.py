@@ -146,9 +146,14 @@ class Hooks:
         return [draw(strategy(hint), seed, count) for hint in hints]
 
     def draw_matches(self, patterns: list[list[Any]], seed: int, count: int) -> list[str]:
-        from .typed_drawing import draw_matches
+        from .pattern_drawing import draw_matches
 
         return draw_matches(patterns, seed, count)
+
+    def draw_disputed(self, patterns: list[list[list[Any]]], seed: int, count: int) -> list[str]:
+        from .pattern_drawing import draw_disputed
+
+        return draw_disputed(patterns, seed, count)
 
     def load(self, files: list[str]) -> None:
         for file in files:

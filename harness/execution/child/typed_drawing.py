@@ -1,9 +1,8 @@
-"""Hypothesis strategies of encoded values, for what `hints` describes and for patterns."""
+"""Hypothesis strategies of encoded values, for what `hints` describes."""
 
 from __future__ import annotations
 
 import datetime
-import re
 import string
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +10,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hypothesis import strategies as st
-from hypothesis.errors import HypothesisException
 
 from ...values.call import Call
 from ...values.codec import OBJECT, Encoder, Tagging, decode
@@ -102,14 +100,3 @@ def draw_calls(parameters: list[dict[str, Any]], seed: int, count: int) -> list[
             ordered.append(strategy(each["hint"]))
     keywords = st.fixed_dictionaries(named, optional=optional)
     return draw(st.builds(Call, st.tuples(*ordered), keywords), seed, count)
-
-
-def draw_matches(patterns: list[list[Any]], seed: int, count: int) -> list[str]:
-    drawn = []
-    for pattern, flags in patterns:
-        with suppress(HypothesisException, re.error, ValueError):
-            compiled = re.compile(pattern, flags & ~re.UNICODE | re.ASCII)
-            drawn += draw(
-                st.from_regex(compiled, fullmatch=True, alphabet=string.printable), seed, count
-            )
-    return drawn

@@ -2,9 +2,11 @@
 
 import ast
 import json
+import math
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from harness.execution.hooks import EngineHooks
@@ -20,8 +22,10 @@ from harness.values.errors import HarnessError, InputError
 from harness.values.model import Engine, Limits
 
 _MAX_RECORDED, _MAX_HINTS, _MAX_PATTERNS = 2000, 12, 6
+_AKIN = 0.3  # The least share that two versions of one pattern have in common.
 _DRAWING = Limits(cpu_seconds=10, result_bytes=1 << 24, load_seconds=60)
 _PATTERN = re.compile(r"\\[bdsw]|\(\?|\[\^|[].)][*+?]", re.IGNORECASE)
+_FLAGS = {f"re.{name}": int(flag) for name, flag in re.RegexFlag.__members__.items()}
 
 
 def doctests(pair: Pair, side: int, words: list[str]) -> list[Step]:
@@ -88,12 +92,30 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
 
 
 def for_changed_patterns(comparison: Comparison) -> list[str]:
-    """Matches of each text that only one version has, if it reads as a regular expression."""
-    old, new = texts = set[str](), set[str]()
-    for statement in (each for each in comparison.code.required if each.node):
-        constants = (n.value for n in expressions_in(statement.node) if isinstance(n, ast.Constant))
-        texts[statement.side].update(each for each in constants if type(each) is str)
-    return matches(comparison, [[text, 0] for text in sorted(old ^ new) if _PATTERN.search(text)])
+    """Matches of each text that only one version has, if it reads as a regular expression.
+
+    Half are those that it and the most similar text of the other version read differently.
+    """
+    old, new = (set(_texts(comparison, side)) for side in (OLD, NEW))
+    patterns = sorted(each for each in old ^ new if _PATTERN.search(each[0]))
+    pairs = set()
+    for pattern in patterns[:_MAX_PATTERNS]:
+        others = dict(sorted(new - old if pattern in old else old - new))
+        for twin in get_close_matches(pattern[0], others, n=1, cutoff=_AKIN):
+            pairs.add(tuple(sorted([pattern, (twin, others[twin])])))
+    drawn = matches(comparison, patterns)
+    disputed = _drawn(comparison, "draw_disputed", patterns=sorted(pairs)) if drawn else []
+    return [*drawn, *disputed * math.ceil(len(drawn) / max(1, len(disputed)))]
+
+
+def _texts(comparison: Comparison, side: int) -> Iterator[tuple[str, int]]:
+    """Those of the changed statements, each with the flags of `re` that stand beside it."""
+    for statement in (s for s in comparison.code.required if s.node and s.side == side):
+        parts = list(expressions_in(statement.node))
+        named = (n for n in parts if isinstance(n, ast.Attribute) and isinstance(n.value, ast.Name))
+        flags = sum({_FLAGS.get(ast.unparse(node), 0) for node in named})
+        constants = (node.value for node in parts if isinstance(node, ast.Constant))
+        yield from ((text, flags) for text in constants if type(text) is str)
 
 
 def matches(comparison: Comparison, patterns: Sequence[Any]) -> list[str]:
