@@ -207,6 +207,16 @@ def test_a_new_test_that_only_makes_the_call_intends_nothing(project):
     assert [change.tested for change in project.compare(examples=0).changes] == [False]
 
 
+def test_a_new_test_that_fails_on_both_codes_leaves_no_state_to_compare(project):
+    source = "def double(n):\n    return n * 2"
+    project.commit({"shop.py": source, "test_shop.py": "import shop\ndef test(): shop.double(1)"})
+    project.edit("n * 2", "n + n")
+    failing = "import shop\ndef test():\n    n = 1\n    assert shop.double(n) == 3\n    n = 2"
+    project.write({"test_more.py": failing})
+    found = project.compare(examples=0)
+    assert (found.verdict, found.changes) == ("inconclusive", ())
+
+
 def test_a_renamed_helper_with_its_test_is_the_same(project):
     source = "def _twice(n):\n    return n * 2\ndef f(n: int):\n    return _twice(n)"
     test = "from shop import _twice, f\ndef test_f():\n    assert _twice(1) == f(1) == 2"

@@ -81,6 +81,15 @@ def test_their_number_is_limited():
     assert len(listed(*map(many, "fghij"))) == MAX_IN_ALL
 
 
+def test_a_constant_is_one_change_whatever_tests_ran_beside_it(project):
+    source = "LIMIT = 1\ndef over(n):\n    if n > 5:\n        return True\n    return n > LIMIT"
+    project.commit({"shop.py": source, "test_shop.py": "import shop\ndef test(): shop.over(9)"})
+    project.edit("LIMIT = 1", "LIMIT = 2")
+    project.edit("n > 5", "5 < n")
+    [change] = (c for c in project.compare(examples=0).changes if c.code.endswith("LIMIT"))
+    assert (change.test, change.lines) == (None, ("shop.py:1",))
+
+
 def test_one_attribute_is_one_change_whatever_leads_to_it():
     far = finding("error.context.option.flag", "True", "None", kind="exception")
     near, other = (finding(f"Option().{n}", "True", "None", edits="ef") for n in ("flag", "hidden"))

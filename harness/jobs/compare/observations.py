@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harness.jobs.compare.comparison import Comparison
@@ -66,9 +66,8 @@ class Observations:
         """Returns the tests in which something differs."""
         self._runs[tests_of] = old, new
         self._gather_calls(old, new, tests_of)
-        wanted = {
-            t: keys for t in sorted(tests) if (keys := _doubtful(old.record(t), new.record(t)))
-        }
+        doubts = ((t, _doubtful(old.record(t), new.record(t), tests_of)) for t in sorted(tests))
+        wanted = {test: keys for test, keys in doubts if keys}
         if (excess := sum(map(len, wanted.values())) - MAX_SNAPSHOTS) > 0:
             self._comparison.gaps.append("the tests received too many values that may differ")
             while excess > 0:
@@ -207,6 +206,7 @@ class Observations:
                 found = comparison.weigh(found, [olds, news, *others])
                 follows, differed = differed, differed or not found.minor
                 suspects = {s for s in so_far if s.lines or s in own or not own} or code.unprobed
+                suspects = suspects | _binding(key, code.statements)
                 asserted = turned and _is_asserted(key, old, new, keys)
                 edits = code.edits_of(suspects or self.hit(test, tests_of))
                 finding = Finding(found, edits, test=test, tests_of=tests_of, follows=follows)
@@ -258,7 +258,7 @@ def site_of(key: str) -> tuple[str, tuple[int, ...], int] | None:
     return (site[1], tuple(map(int, site.groups()[1:5])), int(site[6])) if site else None
 
 
-def _doubtful(old: Record, new: Record) -> list[str]:
+def _doubtful(old: Record, new: Record, tests_of: int) -> list[str]:
     """The events whose fingerprints do not show them equal."""
     found = []
     for key in (
@@ -272,7 +272,15 @@ def _doubtful(old: Record, new: Record) -> list[str]:
             found += [key] if old.outcome == new.outcome else []  # A failure cuts effects short.
         elif not (old.events and new.events):
             found.append(key)
-    return found
+    # On the old code, a new test goes on after a failure, and so leaves another state.
+    ends_apart = tests_of == NEW and new.outcome == FAILED
+    return [key for key in found if not (ends_apart and is_effect(key))]
+
+
+def _binding(key: str, changed: Iterable[Statement]) -> set[Statement]:
+    """The statements that give a global its first value. A test need not run them to leave it."""
+    name = key.rpartition(":")[2] if key.startswith("global ") else None
+    return {s for s in changed if not s.scope and name in s.binds}
 
 
 def _is_unsteady(samples: Samples) -> bool:

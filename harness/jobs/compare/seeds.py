@@ -103,8 +103,9 @@ def for_changed_patterns(comparison: Comparison) -> list[str]:
         others = dict(sorted(new - old if pattern in old else old - new))
         for twin in get_close_matches(pattern[0], others, n=1, cutoff=_AKIN):
             pairs.add(tuple(sorted([pattern, (twin, others[twin])])))
-    drawn = matches(comparison, patterns)
-    disputed = _drawn(comparison, "draw_disputed", patterns=sorted(pairs)) if drawn else []
+    if not ((drawn := matches(comparison, patterns)) and pairs):
+        return drawn
+    disputed = _drawn(comparison, "draw_disputed", patterns=sorted(pairs))
     return [*drawn, *disputed * math.ceil(len(drawn) / max(1, len(disputed)))]
 
 
