@@ -24,7 +24,8 @@ LAUNCH = f"import sys; sys.path[0] = {str(ROOT)!r}; from harness.cli import main
 PLAINLY = """import ast, contextlib, io, json, re, sys, warnings
 warnings.simplefilter("ignore")
 *statements, last = ast.parse(sys.stdin.read()).body
-names = {}
+sys.modules["__main__"] = script = type(sys)("__main__")
+names = vars(script)
 try:
     with contextlib.redirect_stdout(io.StringIO()):
         exec(compile(ast.Module(statements, []), "<example>", "exec"), names)

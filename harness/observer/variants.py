@@ -1,6 +1,7 @@
 """Edited programs of a test, each run in the place of that test's body and with its fixtures."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import builtins
@@ -84,17 +85,20 @@ class Variants:
             seconds = _FIRST_SECONDS if slowest is None else _LEAST_SECONDS + _SLOWER * slowest
             looking = MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
             with suppress(_TooLong), _within(min(seconds, _FIRST_SECONDS) + looking):
-                self._run(code, {**frame.f_globals, **frame.f_locals})
+                self._run(code, {**frame.f_globals, **frame.f_locals}, frame.f_code.co_flags)
                 self._slowest[self._test] = max(slowest or 0, _clock() - started)
         return True
 
-    def _run(self, code: str, names: dict[str, Any]) -> None:
+    def _run(self, code: str, names: dict[str, Any], flags: int) -> None:
+        """Annotations are postponed if the test's `flags` say so, and not as in this file."""
+        postponed = flags & __future__.annotations.compiler_flag
         observer, reading, given = self._observer, [IT], dict(names)
         *statements, last = ast.parse(code).body
         expression = ast.Expression(last.value)  # type: ignore[attr-defined]
         raised, complained, line = False, False, 0
         try:
-            exec(compile(ast.Module(statements, []), "<example>", "exec"), names)
+            block = ast.Module(statements, [])
+            exec(compile(block, "<example>", "exec", postponed, dont_inherit=True), names)
             value = read_all(eval(compile(expression, "<example>", "eval"), names), reading, _ITEMS)
         except (MemoryError, RecursionError, _TooLong):
             raise _TooLong from None

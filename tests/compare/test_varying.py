@@ -167,6 +167,44 @@ def test_no_test_runs_without_its_conftest_where_a_guard_is_off(project):
     assert (found.verdict, found.tests.passed) == ("inconclusive", 0)
 
 
+FIELDS = """
+import typing
+
+def width(kind):
+    inner = typing.get_args(kind)
+    return 1 + max(map(width, inner), default=0) if inner else int(isinstance(kind, type))
+
+def widths(model):
+    return [width(kind) for kind in model.__annotations__.values()]
+"""
+MODELS = """
+import shop
+
+class Order:
+    items: list[int]
+
+def test_order():
+    assert shop.widths(Order) == {}
+"""
+
+
+def test_an_annotation_is_edited_and_stays_a_type(project, measured_children):
+    shallow = "max(map(width, inner), default=0)", "1"
+    [change] = varied(project, MODELS.format([2]), FIELDS, shallow).changes
+    assert "list[list[int]]" in change.code
+    assert (change.test, change.before, change.after, plainly(change)) == (
+        None,
+        "[3]",
+        *["[2]"] * 2,
+    )
+
+
+def test_annotations_stay_text_where_the_test_postpones_them(project):
+    test = "from __future__ import annotations" + MODELS.format([0])
+    found = varied(project, test, FIELDS, ("max(map(width, inner), default=0)", "1"))
+    assert not any("class Order" in change.code for change in found.changes)
+
+
 def test_what_only_the_old_pattern_matches(project):
     source = """
         import re

@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from ...observer.fingerprints import MAX_PARTS
@@ -165,10 +166,12 @@ class Examples:
 
         def run() -> Snapshot:
             *statements, last = ast.parse(code).body
-            names = {"__name__": "__main__"}
+            # Pickles and type hints look a class's names up in its module.
+            sys.modules["__main__"] = script = ModuleType("__main__")
+            block, names = ast.Module(statements, []), vars(script)
             try:
                 with _captured():
-                    exec(compile(ast.Module(statements, []), "<example>", "exec"), names)
+                    exec(compile(block, "<example>", "exec", dont_inherit=True), names)
                     expression = ast.Expression(last.value)  # type: ignore[attr-defined]
                     return clean(shown(eval(compile(expression, "<example>", "eval"), names)))
             except (Exception, SystemExit) as error:

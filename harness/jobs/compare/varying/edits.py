@@ -12,7 +12,7 @@ from harness.jobs.compare.varying.programs import (
     RETYPED,
     callee_of,
 )
-from harness.jobs.compare.varying.stock import Piece, Stock, encoded, slots_in
+from harness.jobs.compare.varying.stock import HINT, Piece, Stock, encoded, slots_in
 from harness.loading.statements import parse_expression
 from harness.search.shapes import Slot
 
@@ -226,7 +226,8 @@ def nested(at: Place) -> str | None:
         args[index := m.below(len(args))] = at.text
         at.doubt_unless_alike(outer.args[index], node)
         return call_with(outer, args)
-    return None
+    is_generic = at.slot == HINT and isinstance(outer, ast.Subscript)
+    return f"{ast.unparse(outer.value)}[{at.text}]" if is_generic else None
 
 
 def resized(at: Place) -> str | None:

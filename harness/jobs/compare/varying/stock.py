@@ -28,6 +28,7 @@ from harness.values.codec import OBJECT, Encoder, Tagging, Unencodable
 
 _MAX_PIECES, _MAX_NEEDS, _LONGEST, _MAX_RECORDED = 60, 4, 160, 3000
 _NEAR = 3  # Lines between an edit and a condition that probably guards it.
+HINT: Slot = (":",)  # The annotation of a field.
 NOT_PLAIN = (ValueError, TypeError, SyntaxError, MemoryError, RecursionError, Unencodable)
 
 
@@ -82,7 +83,9 @@ class Stock:
         imports = {name: node for node in module for name in bound_by(node)}
         defined: set[ast.stmt] = set()
         for look in looks:
-            fresh = [n for n in look.earlier if isinstance(n, DEFINITIONS) and n not in defined]
+            named = (imports.get(name) for name in sorted(names_in(look.expression)))
+            near = *look.earlier, *(node for node in named if isinstance(node, ast.ClassDef))
+            fresh = [n for n in near if isinstance(n, DEFINITIONS) and n not in defined]
             defined.update(fresh)
             places = [place for part in (look.expression, *fresh) for place in slots_in(part)]
             for slot, node in places:
@@ -174,6 +177,9 @@ def slots_in(tree: ast.AST, slot: Slot | None = None) -> Iterator[tuple[Slot, as
         items = tree.values if isinstance(tree, ast.Dict) else tree.elts
         inner = [(node, (*slot[:2], "*")) for node in items]
         inner += [(node, (*slot[:2], "key")) for node in getattr(tree, "keys", ())]
+    elif slot == HINT:  # Its parts are hints too.
+        given = getattr(tree, "slice", None)
+        inner = [(node, HINT) for node in getattr(given, "elts", [given])]
     elif isinstance(tree, ast.Attribute | ast.Subscript):
         is_read = isinstance(tree.ctx, ast.Load)
         inner = [(tree.value, (getattr(tree, "attr", "[]"), "self") if is_read else None)]
@@ -184,8 +190,10 @@ def slots_in(tree: ast.AST, slot: Slot | None = None) -> Iterator[tuple[Slot, as
         inner = [(node, ("@",)) for node in tree.decorator_list if isinstance(node, ast.Call)]
         inner += [(n.value, ("return", tree.name)) for n in tree.body if isinstance(n, ast.Return)]
         for member in tree.body if isinstance(tree, ast.ClassDef) else ():
-            declared = member.value if isinstance(member, ASSIGNMENTS) else None
-            inner.append((declared, ("class",)) if declared else (member, None))
+            if isinstance(member, ASSIGNMENTS):
+                inner += [(member.value, ("class",)), (getattr(member, "annotation", None), HINT)]
+            else:
+                inner.append((member, None))
     elif isinstance(tree, ast.JoinedStr | ast.Lambda):
         inner = []
     else:
