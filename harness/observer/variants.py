@@ -11,9 +11,11 @@ import signal
 import sys
 import threading
 from contextlib import contextmanager, suppress
+from itertools import islice
 from time import perf_counter as _clock  # Bound now, because a test may replace it.
 from typing import Any, Iterator
 
+from .fingerprints import own_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan
@@ -173,7 +175,19 @@ def _facts(value: Any, kind: type) -> dict[str, Any]:
         return {"options": options, "open": is_open, "arity": arity}
     if any(base.__name__ == "DataFrame" for base in kind.__mro__):
         return {"columns": [name for name in value.columns if type(name) is str][:_MAX_COLUMNS]}
-    return {"literal": _literal(value)}
+    return {
+        "literal": _literal(value),
+        "mutable": list(islice(_mutable_parts(value), _MAX_COLUMNS)),
+    }
+
+
+def _mutable_parts(value: Any) -> Iterator[str]:
+    """What follows an expression to give a list, dict or set that is its value or in it."""
+    parts = {"": value, **{f".{k}": v for k, v in own_attributes(value).items() if k[0] != "_"}}
+    if type(value) in (list, tuple, dict):
+        items = value.items() if type(value) is dict else enumerate(value)
+        parts.update((f"[{k!r}]", v) for k, v in islice(items, _MANY) if type(k) in (str, int))
+    return (path for path, part in parts.items() if type(part) in (list, dict, set))
 
 
 def _literal(value: object) -> str | None:

@@ -35,6 +35,7 @@ _HOMES = {
     "OrderedDict": "collections",
     "Path": "pathlib",
 }
+_GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
 spelling = lru_cache(5000)(ast.unparse)
 
 
@@ -280,16 +281,16 @@ def retyped(at: Place) -> str | None:
     """The same content in a neighbouring type; or so for all of a call's arguments of one type."""
     args = at.node.args if isinstance(at.node, ast.Call) else []
     kinds = [at.type_of(each).removeprefix("builtins.") for each in args]
-    shared = next((kind for kind in kinds if kind in _ALSO_AS and kinds.count(kind) > 1), None)
-    kind = shared or at.type_of(at.node).removeprefix("builtins.")
-    if not ((shared or at.slot) and kind in _ALSO_AS):
+    common = next((kind for kind in kinds if kind in _ALSO_AS and kinds.count(kind) > 1), None)
+    kind = common or at.type_of(at.node).removeprefix("builtins.")
+    if not ((common or at.slot) and kind in _ALSO_AS):
         return None
     form, at.doubt = at.m.pick(_ALSO_AS[kind]), RETYPED
     at.needs += [f"from {home} import {name}" for name, home in _HOMES.items() if name in form]
-    if not (shared and isinstance(at.node, ast.Call)):
+    if not (common and isinstance(at.node, ast.Call)):
         return form.format(f"({at.text})")
     each = zip(texts_of(args), kinds, strict=True)
-    return call_with(at.node, [form.format(f"({t})") if own == shared else t for t, own in each])
+    return call_with(at.node, [form.format(f"({t})") if own == common else t for t, own in each])
 
 
 def missing(at: Place) -> str | None:
@@ -322,6 +323,26 @@ def used_again(at: Place) -> str | None:
         return None
     at.is_final = at.m.chance(0.2)  # Edits of one of the two would only add a call that is idle.
     return f"[{at.text}, {at.text}]" if at.is_final else _member(at, at.node)
+
+
+def shared(at: Place) -> str | None:
+    """Whether two calls give the very same list, dict or set, so that editing one changes both."""
+    paths = at.facts(at.node).get("mutable")
+    if at.slot or not (paths and isinstance(at.node, ast.Call)):
+        return None
+    at.doubt, at.is_final = GUESSED, True  # No test says which way is meant.
+    part = f"({at.text}){at.m.pick(paths)}"
+    return f"{part} is {part}"
+
+
+def respelt(at: Place) -> str | None:
+    """An annotation with Python's own generics and unions, or as text."""
+    if at.slot != HINT:
+        return None
+    name, bracket, rest = at.text.removeprefix("typing.").partition("[")
+    if name.lower() in _GENERICS and at.m.chance(0.5):
+        return name.lower() + bracket + rest
+    return at.m.pick(("{} | None", "list[{}]", "tuple[{}, ...]", "{!r}")).format(at.text)
 
 
 def unwrapped(at: Place) -> str | None:
@@ -359,6 +380,8 @@ EDITS: Sequence[Edit] = (
         retyped,
         missing,
         used_again,
+        shared,
+        respelt,
         unwrapped,
     ),
 )
