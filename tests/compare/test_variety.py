@@ -10,6 +10,7 @@ from harness.jobs.compare.differences import Difference
 from harness.jobs.compare.findings import Finding, Group, grouped
 from harness.jobs.compare.pair import Run, Seen
 from harness.jobs.compare.variety import MAX_IN_ALL, MAX_OF_ONE, further
+from harness.observer.snapshots import IT
 from harness.presenting import changes
 
 TIDY = """
@@ -88,6 +89,16 @@ def test_a_constant_is_one_change_whatever_tests_ran_beside_it(project):
     project.edit("n > 5", "5 < n")
     [change] = (c for c in project.compare(examples=0).changes if c.code.endswith("LIMIT"))
     assert (change.test, change.lines) == (None, ("shop.py:1",))
+
+
+def test_a_new_field_of_a_repr_is_one_change_whatever_its_value():
+    def shown(after, edits):
+        found = Difference("result", "value", (f"repr({IT})",), "'Row(id=1)'", after)
+        return Finding(found, frozenset(edits), code=f"repr(row({edits!r}))")
+
+    first = shown("'Row(id=1, seen=False)'", "ab")
+    assert len(grouped([first, shown("'Row(id=1, seen=True)'", "bc")])) == 1
+    assert len(grouped([first, shown("'Row(id=2)'", "bc")])) == 2
 
 
 def test_one_attribute_is_one_change_whatever_leads_to_it():

@@ -14,6 +14,7 @@ _FEW_EDITS = 5
 _VARIANTS = 4
 _REWRITE = 25  # Where one run passes more edits, they depend on each other.
 _LAST_NAME = re.compile(r"(?:\.|\n(?=[A-Z]))(\w+)\)?\Z")  # An attribute or a constant.
+_FIELD = re.compile(r"[(, ](\w+)=")
 _ORDER = ("test", "now-raises", "value", "side-effect", "now-returns", "exception", "interface")
 
 
@@ -159,10 +160,13 @@ def _shows_the_same(one: Group, other: Group) -> bool:
 
 
 def _reaches_the_same_part(one: Group, other: Group) -> bool:
-    """One attribute or global that differs shows through everything that leads to it."""
+    """An attribute, a global or a new field of a `repr` shows through all that leads to it."""
 
     def part(group: Group) -> tuple[object, ...]:
         found = (first := group.findings[0]).difference
+        old, new = (set(_FIELD.findall(text)) for text in (found.before, found.after))
+        if "repr(" in "".join(found.path[-1:]) and old and new and old != new:
+            return old ^ new, found.reason, group.tested
         name = _LAST_NAME.search(first.code)
         after = "" if found.minor and found.before == NOTHING else found.after  # A new attribute.
         return name and name[1], found.before, after, found.minor, found.reason, group.tested
