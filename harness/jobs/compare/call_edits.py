@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.text_edits import rename, shared_part
 from harness.search.edits.editor import EDITS, Pair, other_kind
 from harness.search.edits.material import Edit, Material, weighted
@@ -140,7 +141,7 @@ class CallEdits:
         table |= {
             kind: widened(kind, *[as_iterator] * 3) for kind in ("list", "$tuple", "builtins.range")
         }
-        table["str"] = widened("str", as_text, as_text)
+        table["str"] = widened("str", *weighted((as_text, 2), (crossed, 8), (respaced, 3)))
         table["NoneType"] = [other_kind, other_kind, anything]
         table[NAMED] = table[SOURCE] = [other_kind] * 4 + [another_function, anything]
         table[CALL] = weighted(

@@ -12,6 +12,7 @@ from harness.jobs.compare.exploring import Exploration
 from harness.jobs.compare.findings import Finding
 from harness.jobs.compare.outcomes import Suites
 from harness.jobs.compare.pair import Pair
+from harness.jobs.compare.phrasing import PhrasedShapes
 from harness.jobs.compare.targets import Names, owner
 from harness.jobs.compare.varying.variation import Variation, without_repeats
 from harness.jobs.compare.witnesses import Witnesses
@@ -113,7 +114,7 @@ class Examples:
                 replayed,
             )
         )
-        shapes = Shapes([], False)
+        shapes = PhrasedShapes()
         edits = self._edits(old, shapes, [*own, *edited, *usual, *other])
         usual += (value for value in other if seeds.starts_with(value, self.targets, old))
         # A review has many patches to get through, and has varied the tests of each.

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from harness.jobs.compare.call_edits import as_input, calls_in, without_one
+from harness.jobs.compare.phrasing import PhrasedShapes
 from harness.search.shapes import Shapes, kind_of, places, replaced
 from harness.search.shrinking import simpler_parts
 from harness.values.canonical import compact
@@ -13,13 +14,14 @@ from harness.values.objects import CALL
 
 _SHORT_TEXT = 32
 _TRIES_PER_PART = 14
-_NEW_TEXT, _ODD_TYPE = 30, 300  # What each costs a reader, in characters.
+_NEW_TEXT, _SEAM, _ODD_TYPE = 30, 40, 300  # What each costs a reader, in characters.
 
 
-def strangeness(value: Any, shapes: Shapes) -> int:
+def strangeness(value: Any, shapes: PhrasedShapes) -> int:
     texts = (place for place in places(value, False) if type(place.node) is str)
     unknown = sum(not shapes.is_usual(place.slot, place.node) for place in texts)
-    return len(compact(value)) + _NEW_TEXT * unknown + _ODD_TYPE * is_odd(value, shapes)
+    wording = _NEW_TEXT * unknown + _SEAM * shapes.seams(value)
+    return len(compact(value)) + wording + _ODD_TYPE * is_odd(value, shapes)
 
 
 def is_odd(value: Any, shapes: Shapes) -> bool:

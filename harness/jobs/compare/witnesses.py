@@ -19,13 +19,14 @@ from harness.jobs.compare.differences import (
 from harness.jobs.compare.findings import Finding, Group, grouped, narrow_causes, trait
 from harness.jobs.compare.observations import ROUNDS, ROUNDS_IF_UNSTEADY
 from harness.jobs.compare.pair import Pair, Run
+from harness.jobs.compare.phrasing import PhrasedShapes
 from harness.jobs.compare.scripting import example_of
 from harness.jobs.compare.simplifying import beginnings, directly, is_odd, simpler, strangeness
 from harness.jobs.compare.targets import owner
 from harness.jobs.compare.variety import Mark, further, marks
 from harness.observer.snapshots import DELIBERATE
 from harness.search.algorithms import Budget, confirm, shrink
-from harness.search.shapes import Shapes, bulk
+from harness.search.shapes import bulk
 from harness.values.canonical import compact
 from harness.values.reviews import ACCUSING, DIFFERS, INCOMPLETE, REGRESSION
 
@@ -37,10 +38,11 @@ _TRIES, _BATCH, _WORK = 140, 10, 120_000
 _SPARE = 2  # Examples of a change that are confirmed, in case the first does not repeat.
 _MAX_ENDLESS = 3  # Each takes seconds to confirm.
 _HUGE = 1e5
+_MANY_SEAMS = 10  # So many in a text are as strange as an argument of an odd type.
 
 
 class Witnesses:
-    def __init__(self, pair: Pair, shapes: Shapes) -> None:
+    def __init__(self, pair: Pair, shapes: PhrasedShapes) -> None:
         self._pair, self._comparison, self.shapes = pair, pair.comparison, shapes
         self.asserted: set[str] = set()  # Inputs whose new result a test asserts.
         self.given: set[str] = set()  # Inputs that are kept however many are like them.
@@ -216,11 +218,13 @@ class Witnesses:
         asserted = [f for g in groups if g.tested for f in g.findings if f.asserted]
         alike = (f.lines for f in asserted if (f.difference.nature, f.difference.direction) == way)
         tested_lines = frozenset[object]().union(*alike)
+        most_seams = max(1, self.shapes.seams(first.input))  # Or a text would turn into noise.
         budget = Budget(_TRIES, _BATCH, _WORK / (4 if mark else 1))
 
         def still_differs(values: Sequence[Any]) -> Iterator[Any]:
             work = self._pair.work
             usable = [value for value in values if was_odd or not is_odd(value, self.shapes)]
+            usable = [value for value in usable if self.shapes.seams(value) <= most_seams]
             runs = self._pair.run(usable, brief=first.run.brief)
             budget.work -= _WORK if any(run.costly for run in runs) else self._pair.work - work
             for found in (finding for run in runs for finding in self._findings(run)):
@@ -233,7 +237,8 @@ class Witnesses:
 
         shrink(first.input, partial(simpler, self.shapes), still_differs, budget)
         if not mark:  # Also one that was as small as can be.
-            best[0].strangeness = int(is_odd(best[0].input, self.shapes))
+            last = best[0].input
+            best[0].strangeness = is_odd(last, self.shapes) + self.shapes.seams(last) / _MANY_SEAMS
         return [] if best[0] is first else best
 
     def _confirmed(self, groups: list[Group]) -> list[Group]:

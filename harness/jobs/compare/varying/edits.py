@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.programs import (
     GUESSED,
@@ -277,6 +278,13 @@ def affixed(at: Place) -> str | None:
     return repr(piece + gap + text if m.chance(0.3) else text[:cut] + gap + piece + text[cut:])
 
 
+def rephrased(at: Place) -> str | None:
+    """Text that goes on as another test's does, or has another gap between two words."""
+    if type(text := at.plain()) is not str:
+        return None
+    return repr(at.m.pick((crossed, crossed, respaced))(at.m, at.slot, text))
+
+
 def retyped(at: Place) -> str | None:
     """The same content in a neighbouring type; or so for all of a call's arguments of one type."""
     args = at.node.args if isinstance(at.node, ast.Call) else []
@@ -377,6 +385,7 @@ EDITS: Sequence[Edit] = (
         resized,
         value,
         affixed,
+        rephrased,
         retyped,
         missing,
         used_again,
