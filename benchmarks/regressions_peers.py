@@ -55,7 +55,7 @@ def output(python, folder, seconds, *words):
 def crosshair(python, folder, seconds):
     limit = f"--per_condition_timeout={seconds}"
     words = "crosshair", "diffbehavior", "pair.old", "pair.new", limit
-    said = output(python, folder, 2 * seconds, *words, "--exception_equivalence=SAME_TYPE")
+    said = output(python, folder, 3 * seconds, *words, "--exception_equivalence=SAME_TYPE")
     return "differs" if "Given:" in said else "same" if "No differences" in said else "cannot run"
 
 
