@@ -56,7 +56,8 @@ def plainly(python, folder, code):
 def examples(changes):
     """Those that run alone, each with the rank of its change and whether it comes first there."""
     for rank, change in enumerate(changes, 1):
-        for each in [change][bool(change["test"]) :] + change["further"]:
+        first = [] if change["test"] else [change]
+        for each in first + change["further"]:
             yield rank, each is change, each["code"], change["minor"]
 
 

@@ -18,9 +18,8 @@ from harness.repos.statements import FUNCTIONS, NEW, OLD, Statement, statements_
 _MAX_NEIGHBOURS = 25  # Unchanged files that are parsed, since they name something changed.
 _MAX_DIFF_LINES = 40
 _SIDES = OLD, NEW
-Route = frozenset[
-    tuple[int, int, str]
-]  # Probes, each after its distance from an edit and its side.
+# Probes, each after its distance from an edit and its side.
+Route = frozenset[tuple[int, int, str]]
 _MISSING = re.compile(r"(?:name|named|no attribute|keyword argument) \\?'(?:\w+\.)*(\w+)")
 
 

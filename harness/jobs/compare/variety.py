@@ -65,6 +65,8 @@ def further(groups: Sequence[Group], *, written: bool = False) -> dict[Finding, 
     shown = {_within(g, mark) for g, (first,) in listed.items() for mark in marks(first)}
     chosen: dict[Finding, tuple[Group, Mark]] = {}
     for sort in (_SHAPE, _ROUTE, _SPOT, _ROUTE) * MAX_IN_ALL:
+        if len(chosen) == MAX_IN_ALL:
+            break
         new = [
             (finding, group, mark)
             for finding, group, own in spare
@@ -72,7 +74,7 @@ def further(groups: Sequence[Group], *, written: bool = False) -> dict[Finding, 
             for mark in sorted(m for m in own if m.sort == sort and _within(group, m) not in shown)
             if not any(_repeats(finding, each, sort) for each in listed[group])
         ]
-        if new and len(chosen) < MAX_IN_ALL:
+        if new:
             finding, group, mark = min(new, key=lambda each: each[2].distance)
             chosen[finding] = group, mark
             listed[group].append(finding)
