@@ -349,3 +349,10 @@ def test_only_the_project_gets_a_stand_in_for_its_version_file(project):
         }
     )
     assert project.compare().verdict == "same"
+
+
+@pytest.mark.parametrize("file", ["tests.py", "shop_tests.py", "tests/prices [old].py"])
+def test_tests_run_where_pytest_would_collect_none_by_their_names(project, file):
+    project.commit({file: "import shop\ndef test_price():\n    assert shop.price() == 1\n"})
+    found = project.change("def price():\n    return 1\n", "1", "2", examples=0)
+    assert f"{file}::test_price" in [each.test for each in found.changes if each.kind == "test"]

@@ -1,9 +1,11 @@
 """Tests first: which passed, and now fail or are gone. Then what the others received."""
 
 import ast
+import glob
 import math
 import os
 import re
+import shlex
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -27,6 +29,7 @@ from harness.jobs.compare.suite_runs import (
     files_without,
 )
 from harness.jobs.compare.suites import run_cached, run_suite
+from harness.jobs.compare.testing import BARE
 from harness.jobs.compare.versions import Version
 from harness.loading.statements import IMPORTS, UNPARSABLE, parse_module
 from harness.observer.plan import Record
@@ -103,9 +106,14 @@ class Suites:
         # A conftest.py may be what keeps tests from real files and servers, so guards must be on.
         is_stuck = base.problem not in ("", OUT_OF_TIME) and not base.files
         if is_stuck and not comparison.test_command and all(workspace.sandbox.guards().values()):
-            comparison.is_bare = True
+            comparison.pytest_options = BARE
             base = run_cached(comparison, workspace, f"testing {label}", **how)
             comparison.notes += [_WITHOUT_SETTINGS] if base.records else []
+        is_empty = not (base.files or base.unloaded or base.problem or comparison.test_command)
+        if is_empty and (modules := _test_modules(*comparison.versions)):  # Such as a tests.py.
+            named = f"-opython_files={shlex.join(map(glob.escape, modules))}"
+            comparison.pytest_options = [*comparison.pytest_options, named]
+            base = run_cached(comparison, workspace, f"testing {label}", **how)
         self.base = base
         comparison.test_ids[workspace.tests] = base.files
         if failed := base.having(FAILED):
@@ -210,6 +218,11 @@ class Suites:
         )
         passes = record.outcome == PASSED
         self.findings.append(Finding(difference, edits, file, None, code, test, tests_of, passes))
+
+
+def _test_modules(*versions: Version) -> list[str]:
+    every = ((version, name) for version in versions for name in version.test_files)
+    return sorted({n for v, n in every if n.endswith(".py") and trees.defines_tests(v.source(n))})
 
 
 def name_of(test: str) -> str:

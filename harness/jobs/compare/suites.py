@@ -59,7 +59,7 @@ def run_cached(testing: Testing, workspace: Workspace, stage: str, **how: Any) -
     probed = plan.probes, plan.shared, plan.always, plan.entered, plan.guarded
     roots = [os.path.relpath(root, workspace.tree) for root in plan.roots]
     scope = testing.test_command, testing.test_paths, testing.only, sorted(testing.ignored)
-    asked = workspace.code.left_out, str(testing.budget), roots, testing.is_bare, how
+    asked = workspace.code.left_out, str(testing.budget), roots, testing.pytest_options, how
     key = cache.key_of(workspace.code.files, probed, scope, asked)
     if stored := cache.get(key, Account()):
         lines, run.problem, run.seconds = stored

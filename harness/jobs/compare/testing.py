@@ -19,7 +19,7 @@ from harness.values.errors import HarnessError
 from harness.values.options import Options
 
 MODULES = "{modules}"  # In a test command, the test modules in scope.
-_BARE = ("--noconftest", "-oaddopts=", "-ofilterwarnings=", "-orequired_plugins=")
+BARE = ("--noconftest", "-oaddopts=", "-ofilterwarnings=", "-orequired_plugins=")
 _LEAST_PATIENCE, _SLOWER = 30, 10  # A test hangs after so many seconds, or times its old time.
 
 
@@ -35,7 +35,7 @@ class Testing:
     patience: float = 600.0  # After so many seconds with no test ending, a run has hung.
     test_command: Sequence[str] = ()
     test_paths: Sequence[str] = ()
-    is_bare: bool = False  # pytest leaves out the project's conftest.py files and its options.
+    pytest_options: Sequence[str] = ()  # Where it runs no test with the project's own settings.
     only: Sequence[str] | None = None  # Within those paths: the ids or files in scope.
     ignored: Collection[str] = ()  # Files that hold none of them.
     notes: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Testing:
         if self.test_paths and not paths:
             return None
         if not self.test_command:
-            return ["python", "-m", "pytest", *(_BARE if self.is_bare else ()), *paths]
+            return ["python", "-m", "pytest", *self.pytest_options, *paths]
         modules = [_module(tree, path) for path in paths if path not in ignored]
         if paths and not modules:
             return None
