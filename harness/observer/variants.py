@@ -5,7 +5,6 @@ import __future__
 
 import ast
 import builtins
-import faulthandler
 import inspect
 import signal
 import sys
@@ -15,7 +14,7 @@ from itertools import islice
 from time import perf_counter as _clock  # Bound now, because a test may replace it.
 from typing import Any, Iterator
 
-from .fingerprints import own_attributes
+from .fingerprints import SCALARS, own_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan
@@ -148,10 +147,11 @@ class Variants:
 
     def _note(self, label: str, value: Any) -> Any:
         """What edits need to know of the expression that `label` spells."""
+        is_hot = bool(self._observer.take_hits())  # Its parts have been noted before it.
         if label not in self._described:
             self._described.add(label)
             kind = type(value)
-            facts: dict[str, Any] = {"type": f"{kind.__module__}.{kind.__name__}"}
+            facts: dict[str, Any] = {"type": f"{kind.__module__}.{kind.__name__}", "hot": is_hot}
             self._observer.notes.setdefault("facts", {})[label] = facts
             if kind not in self._described:
                 self._described.add(kind)
@@ -172,18 +172,24 @@ def _facts(value: Any, kind: type) -> dict[str, Any]:
             with suppress(ValueError):  # A class passes other keywords on to its bases.
                 every = [*inspect.signature(base).parameters.values(), *every]
         options = {p.name: _literal(p.default) for p in every if p.default is not p.empty}
-        return {"options": options, "open": is_open, "arity": arity}
+        names = [p.name for p in placed]
+        return {"options": options, "open": is_open, "arity": arity, "placed": names}
     if any(base.__name__ == "DataFrame" for base in kind.__mro__):
         return {"columns": [name for name in value.columns if type(name) is str][:_MAX_COLUMNS]}
+    public = {name: part for name, part in own_attributes(value).items() if name[0] != "_"}
     return {
         "literal": _literal(value),
-        "mutable": list(islice(_mutable_parts(value), _MAX_COLUMNS)),
+        "mutable": list(islice(_mutable_parts(value, public), _MAX_COLUMNS)),
+        "attributes": {
+            name: _literal(part) if type(part) in SCALARS else None
+            for name, part in islice(public.items(), _MANY)
+        },
     }
 
 
-def _mutable_parts(value: Any) -> Iterator[str]:
+def _mutable_parts(value: Any, public: dict[str, Any]) -> Iterator[str]:
     """What follows an expression to give a list, dict or set that is its value or in it."""
-    parts = {"": value, **{f".{k}": v for k, v in own_attributes(value).items() if k[0] != "_"}}
+    parts = {"": value, **{f".{name}": part for name, part in public.items()}}
     if type(value) in (list, tuple, dict):
         items = value.items() if type(value) is dict else enumerate(value)
         parts.update((f"[{k!r}]", v) for k, v in islice(items, _MANY) if type(k) in (str, int))
@@ -208,10 +214,10 @@ def _within(seconds: float) -> Iterator[None]:
     if timed:
         signal.signal(signal.SIGALRM, give_up)
         signal.setitimer(signal.ITIMER_REAL, seconds, 0.1)  # Again, as the project may catch it.
-    faulthandler.dump_traceback_later(seconds + 1, exit=True, file=2)
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_PROF, seconds + 1)
     try:
         yield
     finally:
-        faulthandler.cancel_dump_traceback_later()
-        if timed:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+        for timer in (signal.ITIMER_REAL, signal.ITIMER_PROF) if timed else ():
+            signal.setitimer(timer, 0)

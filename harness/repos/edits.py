@@ -280,11 +280,11 @@ class ChangedCode:
     def route(self, probes: Iterable[tuple[int, str]]) -> Route:
         """Those that lie in `around`. Each comes with its side."""
         return frozenset(
-            (self._distances[each], *each) for each in probes if each in self._distances
+            (self._lines_away[each], *each) for each in probes if each in self._lines_away
         )
 
     @cached_property
-    def _distances(self) -> dict[tuple[int, str], int]:
+    def _lines_away(self) -> dict[tuple[int, str], int]:
         return {(s.side, s.probe): distance for s, distance in self.around.items()}
 
     def edits_of(self, statements: Iterable[Statement]) -> frozenset[Edit]:

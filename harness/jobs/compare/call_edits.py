@@ -100,6 +100,8 @@ def another_form(m: Material, slot: Slot, node: Any) -> Any:
         forms = [str(node), float(node), bool(node), _made("decimal:Decimal", str(node))]
     elif (items := items_of(node)) is not None and kind_of(node) in ("dict", "$dict"):
         forms = [[{"$tuple": pair} for pair in items], _made("types:MappingProxyType", node)]
+        record: Step = {"of": "types:SimpleNamespace", "args": [], "kwargs": node}
+        forms += [as_input(record)] if kind_of(node) == "dict" else []
     elif items is not None:
         forms = [_iterator(node), _iterator(node), {"$tuple": items}, items]
     return m.pick([None, *forms])

@@ -18,6 +18,7 @@ from harness.jobs.compare.call_edits import (
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT
 from harness.jobs.compare.pair import MAX_STOPS_IN_BATCH, Pair, Run
+from harness.jobs.compare.simplifying import directly, strangeness
 from harness.jobs.compare.witnesses import Witnesses
 from harness.observer.snapshots import DELIBERATE, MESSAGE
 from harness.search.algorithms import Budget, Status, Stop, explore
@@ -37,6 +38,7 @@ _BATCH, _SEEDS_AT_ONCE = 100, 40
 _BRIEFER = 3
 _MAX_STOPS = 140  # A crash counts as one, and a hang, which takes longer, as ten.
 _MAX_LONG_RUNS = 20
+_LONGEST_FAVOURED = 1500  # Characters of an input.
 OUT_OF_TIME = "the search ran out of time, so another run may try other inputs"
 _MISUSE = ("TypeError", "AttributeError", "NameError")
 
@@ -50,7 +52,7 @@ class Exploration:
         self.reaching: Counter[str] = Counter()  # By what is called first.
         self.patterns: list[list[Any]] = []  # The regular expressions that the old code uses.
         self.inputs = self._stops = self._features = 0
-        self._paths: set[object] = set()
+        self._paths: dict[object, Proposal] = {}  # The plainest input of each. All are favoured.
         examples = self._comparison.options.examples
         self._examples = DEFAULT_EXAMPLES if examples is None else examples
         seconds = max(LEAST_SECONDS, self._examples * SECONDS_PER_EXAMPLE)
@@ -63,6 +65,7 @@ class Exploration:
         """`favoured` are the user's calls, and those of tests that came with the change."""
         proposals = self.corpus.fresh(values)
         by_operation: defaultdict[tuple[bool, object], list[Proposal]] = defaultdict(list)
+        near = []
         for start in range(0, len(proposals), _SEEDS_AT_ONCE):
             self._comparison.progress("trying recorded calls", start, len(proposals))
             if time.monotonic() > self._seeding_ends:
@@ -71,13 +74,13 @@ class Exploration:
             for proposal, run, _ in self._run(proposals[start : start + _SEEDS_AT_ONCE]):
                 if not run.costly and not all(seen.error for seen in run.sides):
                     by_operation[bool(run.statements), operation(run.value)].append(proposal)
+                    near += [proposal] if run.statements and not self._lacks_a_name(run) else []
         share = max(40, 400 // max(1, len(by_operation)))
         for (reaches, _), some in by_operation.items():
             if reaches or not (self.reaching or favoured):
                 self.corpus.starts += evenly(sorted(some, key=lambda p: len(p.text)), share)
         if favoured:
-            near = [p for (reaches, _), some in by_operation.items() if reaches for p in some]
-            self.corpus.favoured += evenly(near, 8)
+            self.corpus.favoured += evenly(sorted(near, key=lambda p: operation(p.value)), 8)
 
     def invent(self, targets: Sequence[str]) -> None:
         """Calls from signatures alone, and good ones with each option, gap and awaited text."""
@@ -87,7 +90,7 @@ class Exploration:
             self._edits.fresh(m, of) for of in targets for _ in range(6 if known[of] > 2 else 60)
         ]
         self.start_from(made + [self._edits.add_step(m, (), value) for value in made[::2]])
-        made = []
+        made = [directly(each.value) for each in evenly(self.corpus.favoured, 100)]
         for of in targets:
             calls = [p.value[OBJECT][1] for p in self.corpus.starts if operation(p.value)[0] == of]
             for call in evenly(calls, 3):
@@ -188,11 +191,27 @@ class Exploration:
         self._features += bool(trace["new"])
         proposal.pairs = trace["pairs"]  # It may be among the starts.
         corpus.accepted(proposal, trace | {"steps": new.work // 20})
-        paths = {(operation(run.value), way) for way in (run.statements, *switches(run.value))}
-        if run.statements and paths - self._paths and not refused and len(proposal.text) < 1500:
-            self._paths |= paths
-            corpus.favoured.append(Proposal(proposal.value, proposal.text, (), trace["pairs"]))
+        if run.statements and not (refused or self._lacks_a_name(run)):
+            self._favour(proposal, run)
         return bool(trace["new"]) and not is_aside
+
+    def _lacks_a_name(self, run: Run) -> bool:
+        """Then the old version fails whatever else is edited."""
+        return any(self._comparison.code.is_about_new_name(d.complaint) for d in run.differences)
+
+    def _favour(self, proposal: Proposal, run: Run) -> None:
+        """A short input runs faster, and more of its edits hit what matters."""
+        own = Proposal(proposal.value, proposal.text, (), proposal.pairs)
+        favoured, shapes = self.corpus.favoured, self._witnesses.shapes
+        paths = [(operation(run.value), way) for way in (run.statements, *switches(run.value))]
+        if new := [path for path in paths if path not in self._paths]:
+            if len(own.text) < _LONGEST_FAVOURED:
+                self._paths |= dict.fromkeys(new, own)
+                favoured.append(own)
+        elif len(own.text) < len((known := self._paths[paths[0]]).text):
+            is_plainer = strangeness(own.value, shapes) < strangeness(known.value, shapes)
+            if is_plainer and {*switches(known.value)} <= {*switches(own.value)}:
+                known.value, known.text, known.pairs = own.value, own.text, own.pairs
 
 
 def note_checked(comparison: Comparison, run: Run) -> None:

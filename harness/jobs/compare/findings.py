@@ -1,7 +1,7 @@
 """Differences that were seen, their causes, and one group for each cause."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +12,7 @@ from harness.repos.statements import OLD
 
 _FEW_EDITS = 5
 _VARIANTS = 4
+_IN_A_ROW = 2
 _REWRITE = 25  # Where one run passes more edits, they depend on each other.
 _LAST_NAME = re.compile(r"(?:\.|\n(?=[A-Z]))(\w+)\)?\Z")  # An attribute or a constant.
 _FIELD = re.compile(r"[(, ](\w+)=")
@@ -52,11 +53,15 @@ class Group:
     tested: bool
 
     @property
+    def standing(self) -> tuple[bool, ...]:
+        found = (first := self.findings[0]).difference
+        return found.minor, self.tested, found.kind != "test", bool(first.test)
+
+    @property
     def rank(self) -> tuple[object, ...]:
         first = self.findings[0]
-        kind, minor = first.difference.kind, first.difference.minor
-        standing = minor, self.tested, kind != "test", bool(first.test)
-        return *standing, first.strangeness, _ORDER.index(kind), len(first.code), first.code
+        order = _ORDER.index(first.difference.kind)
+        return *self.standing, first.strangeness, order, len(first.code), first.code
 
 
 # Given sources that replace the new version's, which findings still give their new result?
@@ -126,7 +131,17 @@ def grouped(findings: Sequence[Finding]) -> list[Group]:
             same[0].cause |= group.cause
         else:
             kept.append(group)
-    return sorted(kept, key=lambda group: group.rank)
+    return _taking_turns(sorted(kept, key=lambda group: group.rank))
+
+
+def _taking_turns(groups: Sequence[Group]) -> list[Group]:
+    """Within one standing, so that many changes of one kind do not bury the only one of another."""
+    turns, ranks = Counter[object](), {}
+    for group in groups:
+        found = group.findings[0].difference
+        turns[kind := (group.standing, found.kind, found.errors[1], found.path[-1:])] += 1
+        ranks[group] = group.standing, turns[kind] > _IN_A_ROW
+    return sorted(groups, key=ranks.__getitem__)
 
 
 def trait(finding: Finding) -> object:

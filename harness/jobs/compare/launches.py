@@ -18,7 +18,8 @@ from harness.jobs.compare.workspaces import Workspace
 from harness.loading.locations import PACKAGE_PARENT
 from harness.observer.plan import NEXT_PLAN, OUTCOMES, PLAN_VARIABLE, Plan
 
-_TICK = 0.1  # Seconds between two looks at what a runner has reported.
+# Seconds between two looks at what a runner has reported. One that stays has many short rounds.
+_TICK, _STAYING_TICK = 0.1, 0.03
 _NO_TESTS = 5  # pytest's exit status.
 _START = f"""import os, sys
 if {PLAN_VARIABLE!r} in os.environ:
@@ -93,7 +94,7 @@ class Launch:
             if not was_waiting:
                 await_guards(watch)
             while not problem:
-                watch.begin(math.inf, _TICK)
+                watch.begin(math.inf, _STAYING_TICK if plan.stays else _TICK)
                 try:
                     while chunk := watch.chunk():
                         printed = (printed + chunk)[-2000:]

@@ -2,7 +2,8 @@
 
 import ast
 import builtins
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
@@ -29,6 +30,10 @@ from harness.loading.statements import (
 )
 from harness.search.shapes import Slot
 
+Places = Sequence[tuple[Slot, ast.expr]]
+_OF_SELF = re.compile(r"\bself\.([^\W_]\w*)")
+_ANYWHERE = 0.2  # The share of edits that may also be made where changed code is over.
+
 
 def places_in(tree: ast.Module) -> list[tuple[Slot, ast.expr]]:
     """What is given to something, and then the whole of each statement, which has no slot."""
@@ -38,7 +43,7 @@ def places_in(tree: ast.Module) -> list[tuple[Slot, ast.expr]]:
 
 
 @lru_cache(500)
-def _taken_apart(code: str) -> tuple[ast.Module, list[tuple[Slot, ast.expr]], set[str]]:
+def _taken_apart(code: str) -> tuple[ast.Module, Places, set[str]]:
     """With the names that it takes for granted."""
     tree = ast.Module(parse(code), [])
     return tree, places_in(tree), free_in(tree.body) | vars(builtins).keys()
@@ -48,27 +53,59 @@ def edited(
     program: Program, stock: Stock, known: set[str], only: Edit | None = None
 ) -> Program | None:
     """By one edit. `known` are the names that its test has without any statement."""
-    m, (tree, places, free) = stock.material, _taken_apart(program.code)
+    m, (tree, places, _) = stock.material, _taken_apart(program.code)
+    usable = places if m.chance(_ANYWHERE) else _feeding(places, stock.facts[program.test])
     for edit in [only] if only else m.random.sample(EDITS, len(EDITS)):
-        for slot, node in m.random.sample(places, min(len(places), 6)):
-            if not stock.editor.promising(move := (slot, edit.__name__)):
-                continue
+        for slot, node in m.random.sample(usable, min(len(usable), 6)):
             at = Place(stock, program.test, tree, slot, node)
             with suppress(*NOT_PLAIN, *UNPARSABLE, LookupError, AttributeError):
-                if (text := edit(at)) and text != at.text and not _uses_an_assertion(slot, text):
-                    code = program.code
-                    for each in _with_its_repeats(node, places) if m.chance(0.3) else [node]:
-                        code = with_replaced(code, each, text)
-                    block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
-                    has_names = "*" in known or free_in(block) - free <= known
-                    if (
-                        has_names
-                        and isinstance(last := block[-1], ast.Expr)
-                        and is_public(last.value)
-                    ):
-                        edits, doubt = (*program.edits, move), max(program.doubt, at.doubt)
-                        return Program(program.test, pruned(block), edits, doubt, at.is_final)
+                if (
+                    (text := edit(at))
+                    and stock.editor.promising(move := (at.topic, edit.__name__))
+                    and _makes_sense(at, text)
+                    and (code := _rewritten(program.code, at, text, known))
+                ):
+                    edits, doubt = (*program.edits, move), max(program.doubt, at.doubt)
+                    return Program(program.test, code, edits, doubt, at.is_final)
     return None
+
+
+def _makes_sense(at: Place, text: str) -> bool:
+    """A value of another type lacks the method, and another test's class has other attributes."""
+    if (text == at.text and not at.step) or _uses_an_assertion(at.slot, text):
+        return False
+    own = at.facts(ast.Name("self"))
+    has = {
+        *own.get("attributes", ()),
+        *at.stock.members.get(own.get("type", ""), ()),
+        *_OF_SELF.findall(at.text),
+    }
+    is_foreign = own and not has.issuperset(_OF_SELF.findall(text))
+    is_another_owner = at.slot[1:] == ("self",) and at.doubt and not isinstance(at.node, ast.Call)
+    return bool(at.step) or not (is_foreign or is_another_owner)
+
+
+def _rewritten(code: str, at: Place, text: str, known: set[str]) -> str | None:
+    """None if it would lack a name, or end in a private call."""
+    tree, places, free = _taken_apart(code)
+    for each in _with_its_repeats(at.node, places) if at.m.chance(0.3) else [at.node]:
+        code = with_replaced(code, each, text)
+    lines = code.split("\n")
+    if at.step:
+        ends = (span_of(statement)[2] for statement in tree.body)
+        lines.insert(max((end for end in ends if end < at.node.lineno), default=0), at.step)
+    block = parse("\n".join([*_prelude(at.needs, text, tree, known), *lines]))
+    has_names = "*" in known or free_in(block) - free <= known
+    is_call = isinstance(last := block[-1], ast.Expr) and is_public(last.value)
+    return pruned(block) if has_names and is_call else None
+
+
+def _feeding(places: Places, facts: Mapping[str, Any]) -> Places:
+    """Whole statements, and the places that come no later than the last run of changed code."""
+    unseen = {"hot": True}  # A call that raises is never described.
+    calls = (node for _, node in places if isinstance(node, ast.Call | ast.BinOp | ast.Compare))
+    hot = [span_of(node)[2:] for node in calls if facts.get(spelling(node), unseen).get("hot")]
+    return [(s, n) for s, n in places if not (s and hot) or span_of(n)[2:] <= max(hot)]
 
 
 def _uses_an_assertion(slot: Slot, text: str) -> bool:
@@ -77,7 +114,7 @@ def _uses_an_assertion(slot: Slot, text: str) -> bool:
     return any(isinstance(n, ast.Call) and callee_of(n).startswith("assert") for _, n in given)
 
 
-def _with_its_repeats(node: ast.expr, places: Sequence[tuple[Slot, ast.expr]]) -> list[ast.expr]:
+def _with_its_repeats(node: ast.expr, places: Places) -> list[ast.expr]:
     """So that a key and its look-up stay in step. The last comes first, to keep the positions."""
     alike = (other for _, other in places if spelling(other) == spelling(node))
     return sorted(alike, key=span_of, reverse=True)

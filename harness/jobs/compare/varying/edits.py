@@ -14,7 +14,7 @@ from harness.jobs.compare.varying.programs import (
     callee_of,
 )
 from harness.jobs.compare.varying.stock import HINT, Piece, Stock, encoded, slots_in
-from harness.loading.statements import parse_expression
+from harness.loading.statements import literal_value, parse_expression
 from harness.search.shapes import Slot
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
@@ -26,8 +26,8 @@ _ALSO_AS = {  # By type: the forms in which a caller might pass the same content
     "list": ("tuple({})", "iter({})", "set({})"),
     "tuple": ("list({})", "iter({})"),
     "set": ("frozenset({})", "sorted({})"),
-    "dict": ("list({}.items())", "OrderedDict({})"),
-    "str": ("{}.encode()", "Path({})"),
+    "dict": ("list({}.items())", "OrderedDict({})", "SimpleNamespace(**{})"),
+    "str": ("{}.encode()", "Path({})", "type('Text', (str,), {{}})({})"),
     "bytes": ("bytearray({})", "{}.decode()"),
 }
 _HOMES = {
@@ -35,6 +35,7 @@ _HOMES = {
     "Decimal": "decimal",
     "OrderedDict": "collections",
     "Path": "pathlib",
+    "SimpleNamespace": "types",
 }
 _GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
 spelling = lru_cache(5000)(ast.unparse)
@@ -50,7 +51,11 @@ class Place:
         self.tree, self.slot, self.node = tree, slot, node
         self.text = spelling(node)
         self.needs: list[str] = []
+        self.step = ""  # A statement to come just before.
+        self.topic: Slot = slot  # What tells best whether this edit will work again.
         self.doubt, self.is_final = 0, False
+        # To put a value in its place would leave out the code that is to be tried.
+        self.is_result = not slot or bool(self.facts(node).get("hot"))
 
     def facts(self, node: ast.expr) -> Mapping[str, Any]:
         return self._facts.get(spelling(node), {})  # type: ignore[no-any-return]
@@ -78,7 +83,8 @@ class Place:
 
     def plain(self) -> Any:
         """Its value, encoded. Raises one of NOT_PLAIN."""
-        return encoded(self.facts(self.node).get("literal") or self.node)
+        literal = None if self.is_result else self.facts(self.node).get("literal")
+        return encoded(literal or self.node)
 
     def favouring_changed(self, names: Sequence[str]) -> str:
         named = [name for name in names if name in self.stock.words]
@@ -122,10 +128,12 @@ def _with_option(at: Place, is_wanted: Callable[[str], bool]) -> str | None:
     if facts.get("open"):
         options |= {word: "False" for word in m.words if word.isidentifier()}
     options |= facts.get("options", {})
-    if not (names := [name for name in options if name[0] != "_" and is_wanted(name)]):
+    free = (name for name in options if name not in facts.get("placed", ())[: len(call.args)])
+    if not (names := [name for name in free if name[0] != "_" and is_wanted(name)]):
         return None
     default = options[name := at.favouring_changed(names)]
     slot = callee_of(call), name
+    at.topic = slot if name in facts.get("options", ()) else slot[:1]
     known = stock.alike(slot) if name in stock.keywords[slot[0]] else []
     if default in ("True", "False"):
         return call_with(call, **{name: m.pick(("True", "False", str(default == "False")))})
@@ -140,12 +148,26 @@ def _with_option(at: Place, is_wanted: Callable[[str], bool]) -> str | None:
     return call_with(call, **{name: at.use([*stock.changed[-8:], *map(Piece, "012")])})
 
 
+def setting(at: Place) -> str | None:
+    """An attribute that the change reads, of an object that the tests configure in that way."""
+    own = at.facts(at.node).get("attributes", {}) if isinstance(at.node, ast.Name) else {}
+    names = [name for name in own if own[name] and name in at.stock.settings]
+    if at.stock.assigned.isdisjoint(own) or not names:
+        return None
+    usual = literal_value(own[name := at.m.pick(names)])
+    emptied = not usual if type(usual) is bool else type(usual)()
+    new = at.m.pick((repr(emptied), literal(at.m.vary((name,), encoded(own[name])))))
+    at.step, at.topic, at.doubt = f"{at.text}.{name} = {new}", (name,), GUESSED
+    return at.text
+
+
 def argument(at: Place) -> str | None:
     """One more, or one fewer."""
     if not isinstance(call := at.node, ast.Call):
         return None
     args, (least, most) = texts_of(call.args), at.facts(call.func).get("arity", (0, math.inf))
     spare = [*range(len(args) * (len(args) > least)), *(k.arg or "" for k in call.keywords)]
+    at.topic = callee_of(call), len(args)
     if spare and at.m.chance(0.3):
         if isinstance(dropped := at.m.pick(spare), str):
             return call_with(call, **{dropped: None})
@@ -204,7 +226,7 @@ def borrowed(at: Place) -> str | None:
 
 def neighbour(at: Place) -> str | None:
     """Another part of the same program, or something that the changed code names."""
-    if not at.slot:
+    if at.is_result:
         return None
     if at.m.chance(0.3):
         at.doubt = GUESSED
@@ -261,7 +283,9 @@ def value(at: Place) -> str | None:
     plain = at.plain()
     if type(plain) is int and at.m.chance(0.6):
         return str(at.m.pick((0, 1, 2, 3, -1, plain + 1, plain - 1)))
-    return literal(at.m.vary(at.slot, plain))
+    return (
+        repr("") if type(plain) is str and at.m.chance(0.1) else literal(at.m.vary(at.slot, plain))
+    )
 
 
 def affixed(at: Place) -> str | None:
@@ -291,7 +315,7 @@ def retyped(at: Place) -> str | None:
     kinds = [at.type_of(each).removeprefix("builtins.") for each in args]
     common = next((kind for kind in kinds if kind in _ALSO_AS and kinds.count(kind) > 1), None)
     kind = common or at.type_of(at.node).removeprefix("builtins.")
-    if not ((common or at.slot) and kind in _ALSO_AS):
+    if (at.is_result and not common) or kind not in _ALSO_AS:
         return None
     form, at.doubt = at.m.pick(_ALSO_AS[kind]), RETYPED
     at.needs += [f"from {home} import {name}" for name, home in _HOMES.items() if name in form]
@@ -354,7 +378,8 @@ def respelt(at: Place) -> str | None:
 
 
 def unwrapped(at: Place) -> str | None:
-    if not (inner := list(inner_parts(at.node))):
+    inner = [n for n in inner_parts(at.node) if isinstance(n, ast.Call) or not at.is_result]
+    if not inner:
         return None
     at.doubt_unless_alike(part := at.m.pick(inner), at.node)
     return ast.unparse(part)
@@ -378,6 +403,7 @@ EDITS: Sequence[Edit] = (
     *(option, borrowed, column) * 2,
     *(
         switch,
+        setting,
         argument,
         sibling,
         neighbour,

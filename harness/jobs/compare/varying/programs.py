@@ -26,6 +26,7 @@ class Program:
     edits: tuple[Move, ...] = field(default=(), compare=False)
     doubt: int = field(default=0, compare=False)  # That the project's authors would call it valid.
     is_final: bool = field(default=False, compare=False)  # It is edited no further.
+    parent: "Program | None" = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:

@@ -64,6 +64,9 @@ class Stock:
         self.words |= {name for name, distance in code.distances.items() if distance < 2}
         near = (s for s, distance in code.around.items() if distance <= _NEAR)
         self.conditions = {word for s in near if _branches(s) for word in s.mentions}
+        self.assigned: set[str] = set()  # The attributes that tests set.
+        before = {word for s in every if s.side == OLD for word in s.mentions}
+        self.settings = before & {word for s in code.statements for word in s.mentions}
         for statement in (s for s in every if s.scope and (s.file, s.scope) in scopes):
             self._see_changed(statement, modules.get(statement.file), public)
         for statement in code.statements:  # Once more, since these matter most.
@@ -87,6 +90,8 @@ class Stock:
             near = *look.earlier, *(node for node in named if isinstance(node, ast.ClassDef))
             fresh = [n for n in near if isinstance(n, DEFINITIONS) and n not in defined]
             defined.update(fresh)
+            targets = (each for node in look.earlier for each in getattr(node, "targets", ()))
+            self.assigned.update(each.attr for each in targets if _is_a_setting(each))
             places = [place for part in (look.expression, *fresh) for place in slots_in(part)]
             for slot, node in places:
                 with suppress(*NOT_PLAIN):
@@ -141,6 +146,10 @@ class Stock:
                 self.members[fact["type"]] = fact["members"]
 
 
+def _is_a_setting(target: ast.expr) -> bool:
+    return isinstance(target, ast.Attribute) and ast.unparse(target.value) != "self"
+
+
 def _branches(statement: Statement) -> bool:
     parts = (statement.node, *expressions_in(statement.node))
     return any(isinstance(part, ast.If | ast.While | ast.IfExp | ast.BoolOp) for part in parts)
@@ -158,7 +167,8 @@ def encoded(node: ast.expr | str) -> Any:
 
 def slots_in(tree: ast.AST, slot: Slot | None = None) -> Iterator[tuple[Slot, ast.expr]]:
     """The expressions that are given to something. An item has its collection's slot and a star."""
-    if slot and isinstance(tree, ast.expr) and not isinstance(tree, ast.Starred | ast.Slice):
+    is_slice = any(isinstance(part, ast.Slice) for part in getattr(tree, "elts", [tree]))
+    if slot and isinstance(tree, ast.expr) and not (is_slice or isinstance(tree, ast.Starred)):
         yield slot, tree
     inner: list[tuple[ast.AST | None, Slot | None]]
     if isinstance(tree, ast.Call):

@@ -2,8 +2,10 @@
 
 import ast
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
@@ -16,7 +18,7 @@ from harness.jobs.compare.pair import Run, Seen
 from harness.jobs.compare.suite_runs import SuiteRun
 from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.varying.editing import places_in
-from harness.jobs.compare.varying.programs import Program
+from harness.jobs.compare.varying.programs import Program, span_of
 from harness.jobs.compare.workspaces import Workspace
 from harness.loading.statements import parse
 from harness.observer.fingerprints import OPAQUE
@@ -27,6 +29,7 @@ from harness.repos.statements import NEW, OLD
 
 STATE = "state"  # In a brief outcome, the result's fingerprint. The result itself is its `repr`.
 _LOOKING_SECONDS = 20
+_PARENTS, _ALIKE = 3, 0.05  # So many run again where this share of a round fails alike.
 _PATIENCE = 60  # Seconds for the runner to start, which may set up a database.
 
 
@@ -36,11 +39,31 @@ class Trials:
     def __init__(self, comparison: Comparison, files: Mapping[str, str], tests_of: int) -> None:
         self._comparison, self._files, self.tests_of = comparison, files, tests_of
         self._waiting: dict[Workspace, Launch] = {}
+        self._working: set[Program] = set()
 
     def brief(self, programs: Sequence[Program], seconds: float) -> list[Run]:
         """Only those come back that both versions had time for."""
         how = {"waiting": self._waiting, "only": list(self._files), "seconds": seconds}
-        return self._runs(programs, FINGERPRINTS, True, **how)
+        runs = self._runs(programs, FINGERPRINTS, True, **how)
+        self._working.update(run.value for run in runs if not any(s.error for s in run.sides))
+        # A program may damage a class or a registry, so that many after it fail alike. Their
+        # parents, which have worked, tell that from a fault of the edits.
+        suspects = self._failing_alike(runs) if self._waiting else []
+        parents = list(dict.fromkeys(each.parent for each in suspects if each.parent))
+        checks = self._runs(parents[-_PARENTS:], FINGERPRINTS, False, **how)
+        if not any(seen.error for run in checks for seen in run.sides):
+            return runs
+        self.rest()
+        again = self._runs(suspects, FINGERPRINTS, True, **how)
+        return [run for run in runs if run.value not in suspects] + again
+
+    def _failing_alike(self, runs: Sequence[Run]) -> list[Program]:
+        alike: defaultdict[str, list[Program]] = defaultdict(list)
+        for run in (each for each in runs if each.value.parent in self._working):
+            for error in dict.fromkeys(str(seen.parts[RESULT]) for seen in run.sides if seen.error):
+                alike[error].append(run.value)
+        most = max(alike.values(), key=len, default=[])
+        return most if len(most) >= max(_PARENTS, _ALIKE * len(runs)) else []
 
     def rest(self) -> None:
         """Ends the runners that `brief` has left waiting."""
@@ -116,22 +139,24 @@ def _by_test(programs: Sequence[Program], *, noted: bool) -> dict[str, dict[str,
 def _noted(code: str) -> str:
     """So that running it describes its callees and what they are given."""
     tree = ast.Module(parse(code), [])
-    parts = [node for _, node in places_in(tree) if not isinstance(node, ast.Constant)]
-    parts += [node.func for node in parts if isinstance(node, ast.Call)]
-    labels = {
-        node: ast.unparse(node)
-        for node in parts
-        if node is not getattr(tree.body[-1], "value", None) or not isinstance(node, ast.Name)
-    }
-
-    class Noting(ast.NodeTransformer):
-        def visit(self, node: Any) -> Any:
-            self.generic_visit(node)
-            if node in labels and labels[node] != "super":
-                return ast.Call(ast.Name(NOTE), [ast.Constant(labels[node]), node], [])
-            return node
-
-    return ast.unparse(Noting().visit(tree))
+    last, source = getattr(tree.body[-1], "value", None), code.encode()
+    parts = {node for _, node in places_in(tree) if not isinstance(node, ast.Constant)}
+    parts |= {node.func for node in parts if isinstance(node, ast.Call)}
+    starts = [0, 0, *accumulate(len(line) + 1 for line in source.split(b"\n"))]
+    insertions = []
+    for node in parts - {last} if isinstance(last, ast.Name) else parts:
+        line, column, last_line, last_column = span_of(node)
+        start, end = starts[line] + column, starts[last_line] + last_column
+        if (label := source[start:end].decode()) != "super":
+            opening, closing = f"{NOTE}({label!r}, (", "))"
+            if isinstance(node, ast.GeneratorExp):  # Its brackets may be those of a call.
+                opening, closing = f"({opening}", f"{closing})"
+            insertions += [(start, 1, -end, opening), (end, 0, -start, closing)]
+    pieces, done = [], 0
+    for at, _, _, text in sorted(insertions):
+        pieces += [source[done:at].decode(), text]
+        done = at
+    return "".join(pieces) + source[done:].decode()
 
 
 def _seen(record: Record | None, detail: str) -> Seen:

@@ -2,12 +2,11 @@
 
 import ast
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from harness.jobs.compare.comparison import Comparison
@@ -21,6 +20,7 @@ from harness.jobs.compare.variety import shape
 from harness.jobs.compare.varying.alone import prelude
 from harness.jobs.compare.varying.editing import edited
 from harness.jobs.compare.varying.edits import Edit, switch
+from harness.jobs.compare.varying.parents import Parents
 from harness.jobs.compare.varying.programs import GUESSED, RESULT_NAME, Program
 from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import combined, simpler
@@ -39,7 +39,7 @@ PROGRAMS_PER_EXAMPLE, _SECONDS = 4.8, 21  # Of all rounds.
 _ROUNDS, _RESTARTED_ROUNDS = 8, 3
 _FIRST_SECONDS = 7  # For the programs to start from.
 _CONTESTED = 4  # The weight of a way on which the versions disagree.
-_MAX_LOOKED_AT, _MAX_SIMPLER, _HOLDERS = 24, 12, 4
+_MAX_LOOKED_AT, _MAX_SIMPLER = 24, 12
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
 _ROUNDS_TO_ACCUSE = 5  # A result that follows addresses in memory may repeat three times by luck.
@@ -60,11 +60,8 @@ class Variation:
         self._rounds = _RESTARTED_ROUNDS if comparison.test_command else _ROUNDS
         self._known = cache(self._seeds.known_to)
         self._tried: set[Program] = set()
-        self._starts: list[Program] = []
-        # By what they did: the plainest few. Those ways that some version takes get more turns.
-        self._holders: defaultdict[object, list[Program]] = defaultdict(list)
-        self._promising: list[object] = []
-        self._through: defaultdict[object, list[object]] = defaultdict(list)  # Those, by probe.
+        self._parents = Parents(self._stock.material)
+        self._results: dict[Program | None, object] = {}
         self._differing: dict[object, Run] = {}
         self._intended: set[object] = set()  # The probes that new tests hit where they differ.
         self._noisy: set[str] = set()
@@ -109,30 +106,18 @@ class Variation:
 
     def _edited(self, count: int, only: Edit | None = None) -> list[Program]:
         m, made = self._stock.material, list[Program]()
-        for program in islice(self._parents() if self._starts else (), 3 * count):
-            for _ in range(1 if only else m.pick((1, 1, 1, 2, 2, 3))):
+        for parent in islice(self._parents.in_turn(), 3 * count):
+            program = parent
+            for _ in range(1 if only else m.pick((1, 1, 1, 2))):
                 if not program.is_final:
                     known = self._known(program.test)
                     program = edited(program, self._stock, known, only) or program
             if program.edits and program not in self._tried:
                 self._tried.add(program)
-                made.append(program)
+                made.append(replace(program, parent=parent))
                 if len(made) == count:
                     break
         return made
-
-    def _parents(self) -> Iterator[Program]:
-        """A statement that few ways run gets as many turns as any other such."""
-        m, ways = self._stock.material, list(self._holders)
-        most = max(map(len, self._through.values()), default=0)
-        rare = [some for some in self._through.values() if 2 * len(some) <= most]
-        while True:
-            if m.chance(0.25) or not ways:
-                yield m.pick(self._starts)
-            else:
-                promising = m.pick(rare) if rare and m.chance(0.4) else self._promising
-                way = m.pick(promising if promising and m.chance(0.8) else ways)
-                yield m.pick(self._holders[way])
 
     def _evaluate(self, seconds: float, programs: Sequence[Program]) -> list[Status]:
         comparison = self._comparison
@@ -140,8 +125,8 @@ class Variation:
         self.inputs += len(runs)
         comparison.progress("varying the tests", self.inputs, None)
         statuses = [self._learn(run) for run in runs]
-        if not self._starts:  # None reaches the change, but an edit may.
-            self._starts = [run.value for run in runs if not run.sides[OLD].error]
+        if not self._parents.starts:  # None reaches the change, but an edit may.
+            self._parents.starts = [run.value for run in runs if not run.sides[OLD].error]
         return [Status.FOUND] if any(map(self._accuses, self._differing.values())) else statuses
 
     def _learn(self, run: Run) -> Status:
@@ -174,19 +159,24 @@ class Variation:
         kinds = [error_of(each) or each for each in results]
         agreeing = tuple(kinds.index(each) for each in kinds)
         is_useful = is_valid and bool(run.statements or any(agreeing))
-        self._stock.editor.learn(program.edits[-1:], is_useful)
+        self._results[program] = results, old.probes, new.probes
+        # An edit that is refused, or that alters nothing, counts as half a success.
+        is_dull = (
+            all(map(error_of, results))
+            or self._results.get(program.parent) == self._results[program]
+        )
+        is_rewarded = is_useful and not (is_dull and self._stock.material.chance(0.5))
+        self._stock.editor.learn(program.edits[-1:], is_rewarded)
         if not is_useful or program.is_final:
             return Status.KNOWN
+        # Beside a name that the old version lacks, nothing else can be compared.
+        lacks = (self._comparison.code.is_about_new_name(d.complaint) for d in run.differences)
+        is_comparable = not (any(lacks) or all(map(error_of, results)))
         if not program.edits:
-            self._starts += [program] * (3 if usage.is_favoured else 1)
+            self._parents.starts += [program] * (3 if usage.is_favoured and is_comparable else 1)
         way = tuple(old.probes), tuple(new.probes), agreeing, new.error, new.trace.get("type")
-        is_new, holders = way not in self._holders, self._holders[way]
-        if is_new and not all(map(error_of, results)):
-            self._promising += [way] * (_CONTESTED if any(agreeing) else 1)
-            for probe in sorted(run.probes):
-                self._through[probe].append(way)
-        holders[:] = sorted([*holders, program], key=lambda each: each.strangeness)[:_HOLDERS]
-        return Status.NEW if is_new else Status.KNOWN
+        turns = is_comparable * (_CONTESTED if any(agreeing) else 1)
+        return Status.NEW if self._parents.add(run, way, turns) else Status.KNOWN
 
     def _telling(self, run: Run) -> Iterator[Difference]:
         """Where an edit has guessed, only an input that the reference takes accuses a patch."""
@@ -215,21 +205,28 @@ class Variation:
     def _strays(self, run: Run) -> bool:
         return bool(self._intended) and not self._intended.issuperset(run.probes)
 
+    def _is_hidden(self, run: Run) -> bool:
+        """Only a fingerprint differs, so it may be private state."""
+        return next(self._telling(run)).key == STATE and not run.sides[OLD].error
+
+    def _most_telling(self) -> list[Run]:
+        """Each manner of differing gets its turn, first for each set of changed statements."""
+        turns, ranks = Counter[object](), {}
+        plainest = sorted(self._differing.values(), key=lambda run: run.value.strangeness)
+        for run in plainest:
+            manner = _manner(found := next(self._telling(run)))
+            is_noisy = run.value.test in self._noisy and found.kind in ("value", "side-effect")
+            is_repeat = turns[manner, run.statements] > 0
+            turns.update([(manner, run.statements), (manner, is_repeat)])
+            standing = self._is_hidden(run), found.reason not in ACCUSING, is_noisy, is_repeat
+            ranks[run.value] = *standing, found.minor, turns[manner, is_repeat]
+        return sorted(plainest, key=lambda run: ranks[run.value])[:_MAX_LOOKED_AT]
+
     def _shrunk(self) -> list[Program]:
         """All at once, since a round may cost a start of the runner."""
 
-        def rank(run: Run) -> tuple[object, ...]:
-            found = next(self._telling(run))
-            is_hidden = found.key == STATE and not run.sides[OLD].error
-            is_noisy = run.value.test in self._noisy and found.kind in ("value", "side-effect")
-            turns[manner := (_manner(found), run.statements)] += 1  # Each manner gets its first.
-            return is_hidden, found.reason not in ACCUSING, is_noisy, turns[manner] > 1
-
-        turns = Counter[object]()
-        plainest = sorted(self._differing.values(), key=lambda run: run.value.strangeness)
-        ranked = sorted(((rank(run), run) for run in plainest), key=itemgetter(0))[:_MAX_LOOKED_AT]
-        runs = [run for _, run in ranked]
-        best = {run.value: run for (is_hidden, *_), run in ranked if not is_hidden}
+        runs = self._most_telling()
+        best = {run.value: run for run in runs if not self._is_hidden(run)}
         pending = {source: list(simpler(source)) for source in best}
         for _ in range(self._rounds):
             self._comparison.progress("shrinking", 0, None)
@@ -305,7 +302,8 @@ class Variation:
             codes.append(showing(script, found, finding.run.reading))
         workspaces = [self._comparison.workspace(side) for side in (OLD, NEW)]
         workspaces += self._comparison.workspaces_beside()
-        results = [pair.plainly_once(each, codes * ROUNDS) for each in workspaces if codes]
+        alone = partial(pair.plainly_once, codes=codes * ROUNDS)
+        results = self._comparison.at_once(alone, workspaces if codes else [])
         for at, (finding, code) in enumerate(zip(findings, codes, strict=True)):
             found = finding.difference
             plain = plain_difference(self._comparison, [each[at :: len(codes)] for each in results])
