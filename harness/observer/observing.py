@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import traceback
-from collections import Counter
+from collections import Counter, deque
 from contextlib import suppress
 from functools import partial
 from time import perf_counter as _clock  # Bound now, because a test may replace it.
@@ -25,7 +25,7 @@ from .effects import Effects
 from .fingerprints import SCALARS, fingerprint, own_attributes
 from .importing import Importer
 from .plan import OUTCOMES, SNAPSHOTS, SUBPROCESS, USE, Event, Plan
-from .recording import Recorder
+from .recording import Recorder, reference_to
 from .snapshots import UNSEEN, Snapshot, Viewer
 
 MAX_REPEATS = 200  # Of one site in one test. What a longer loop runs later is not checked by it.
@@ -37,6 +37,7 @@ _RECORDED_ASIDE = (
     30  # Of the cases of one test that run no changed code. Their calls are only seeds.
 )
 _LARGE = 300  # Parts. Such an object is looked at again only after changed code has run.
+_MAX_LARGE = 16  # So many are remembered, and a list or a dict is thereby kept alive.
 _WALL_PER_CPU = 10
 _UNLIKELY_DESCRIPTOR = 211  # macOS allows 256.
 ADDRESSES = r"(?<= at )0x[0-9a-fA-F]+|(?<= id=')\d+"
@@ -92,9 +93,11 @@ class Observer:
         self._counts: Counter[str] = Counter()
         self._pending: dict[str, tuple[Step, object] | None] = {}
         self._calling: dict[int, str] = {}  # By frame: the site of its last call.
-        self._large: set[int] = set()
+        self._large: deque[Callable[[], object]] = deque(maxlen=_MAX_LARGE)
         self._state: dict[str, object] = {}
-        self._last_error, self._looked = 0, 0.0
+        # Held, or the next might get its address; but only until the test's next call.
+        self._last_error: BaseException | None = None
+        self._looked = 0.0
         if observed and self.plan.detail not in (OUTCOMES, USE):
             self.effects.clear()
             self._thread = threading.get_ident()
@@ -121,6 +124,8 @@ class Observer:
         hits = sorted(self._hits)
         self._hits.clear()
         self.probes.update(hits)
+        if hits:
+            self._large.clear()
         return hits
 
     def share_hits(self) -> None:
@@ -185,14 +190,18 @@ class Observer:
                     )
                     self.events[key] = Event(seen, hits)
                     self._looked += _clock() - started
-            elif hits or id(value) not in self._large or key[0] != "@":
+            elif hits or key[0] != "@" or not self._is_large(value):
                 digest, parts = fingerprint(value, self.clean)
-                self._large |= {id(value)} if parts > _LARGE else set()
+                if parts > _LARGE and not self._is_large(value):
+                    self._large.append(reference_to(value))
                 self.events[key] = Event(f"{digest}!" if raised else digest, hits)
         except Exception:
             self.events[key] = Event({UNSEEN: True}, hits)
         finally:
             self._thread = thread
+
+    def _is_large(self, value: object) -> bool:
+        return value is not None and any(known() is value for known in self._large)
 
     def snapshot(self, value: Any, *, raised: bool = False) -> Snapshot:
         if raised:
@@ -200,6 +209,7 @@ class Observer:
         return self.viewer.snapshot(value)
 
     def _call(self, site: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        self._last_error = None
         is_operator = type(function) is str and function.startswith("__")
         if is_operator and function in ("__contains__", "__setitem__"):
             args = (*args[1:], args[0])  # Python evaluates their object second.
@@ -236,9 +246,9 @@ class Observer:
         idle = (AssertionError, GeneratorExit, *([NameError] if self.failures else []))
         frame = sys._getframe(1)
         site = self._calling.pop(id(frame), block)
-        is_news = id(error) != self._last_error and not isinstance(error, idle)
+        is_news = error is not self._last_error and not isinstance(error, idle)
         if is_news and not self._is_called_back(frame):
-            self._last_error = id(error)
+            self._last_error = error
             self._see(site if site in self._pending else block, error, True)
         self._pending.pop(site, None)
         caller = frame.f_code.co_name

@@ -8,7 +8,7 @@ import sys
 import types
 import weakref
 from contextlib import suppress
-from typing import Any, Mapping, Sequence
+from typing import Any, Callable, Mapping, Sequence
 
 from ..values.call import Step
 from ..values.codec import OBJECT, Encoder, Tagging, Unencodable
@@ -81,10 +81,7 @@ class Recorder(Encoder):
         return node if reference and reference() is value else None
 
     def _remember(self, value: object, node: Any) -> None:
-        try:
-            self._histories[id(value)] = weakref.ref(value), node
-        except TypeError:
-            self._histories[id(value)] = (lambda: value), node
+        self._histories[id(value)] = reference_to(value), node
 
     def _value(self, value: Any, depth: int) -> Any:
         kind = type(value)
@@ -162,3 +159,11 @@ class Recorder(Encoder):
 def _is_small(call: Step) -> bool:
     """And free of the paths of this run, which another would not find."""
     return len(text := json.dumps(call)) < _MAX_BYTES and "harness-" not in text
+
+
+def reference_to(value: object) -> Callable[[], object]:
+    """Weak where that can be. An `id` alone may pass to another object."""
+    try:
+        return weakref.ref(value)
+    except TypeError:
+        return lambda: value

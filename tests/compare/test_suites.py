@@ -356,3 +356,78 @@ def test_tests_run_where_pytest_would_collect_none_by_their_names(project, file)
     project.commit({file: "import shop\ndef test_price():\n    assert shop.price() == 1\n"})
     found = project.change("def price():\n    return 1\n", "1", "2", examples=0)
     assert f"{file}::test_price" in [each.test for each in found.changes if each.kind == "test"]
+
+
+def test_every_error_is_seen_though_it_lies_where_an_earlier_one_lay(project):
+    source = "def check(n):\n    raise KeyError(n) if n < 9 else IndexError(n)\n"
+    block = "    try:\n        shop.check({})\n    except LookupError:\n        pass\n"
+    test = "import shop\ndef test():\n" + "".join(map(block.format, range(12)))
+    [change] = project.change(source, "n < 9", "n < 10", test=test).changes
+    assert (change.code.endswith("check(9)"), change.kind) == (True, "exception")
+
+
+def test_an_error_that_was_seen_is_not_kept_alive(project):
+    source = "def check(thing):\n    raise KeyError('no' + '')\n"
+    test = """
+        import shop, weakref
+        class Thing: pass
+        def test():
+            thing = Thing()
+            alive = weakref.ref(thing)
+            try:
+                shop.check(thing)
+            except KeyError:
+                del thing
+            assert shop.check and alive() is None
+    """
+    found = project.change(source, "'no' + ''", "'no'", test=test)
+    assert (found.verdict, found.tests.passed) == ("same", 1)
+
+
+def test_a_value_is_seen_though_it_lies_where_a_large_one_lay(project):
+    source = """
+        class Page:
+            __slots__ = ["rows", "__weakref__", *(f"_{n}" for n in range(50))]  # A rare size.
+
+            def __init__(self, rows):
+                self.rows = rows
+
+        def fill():
+            _held[:] = [1]
+
+        def many():
+            return Page([object() for _ in range(999)])
+
+        def held():
+            return Page([*_held])
+
+        _held = []
+    """
+    test = (
+        "from shop import *\ndef test():\n    fill()\n    for page in many, held:\n        page()"
+    )
+    found = project.change(source, "[1]", "[2]", test=test)
+    assert [(each.before, each.after) for each in found.changes] == [("[1]", "[2]")]
+
+
+def test_a_large_value_is_seen_again_after_changed_code_has_run(project):
+    source = """
+        class Log:
+            def __init__(self, gateway):
+                self.rows = [object() for _ in range(gateway.size())]
+
+            def add(self, n):
+                self.rows.append(n + n)
+    """
+    test = """
+        import shop
+        from unittest.mock import Mock
+        def test():
+            log = shop.Log(Mock(size=lambda: 999))
+            for n in 2, 3:
+                log.add(n)
+                log.rows
+            del log
+    """
+    [change] = project.change(source, "n + n", "n * n", test=test).changes
+    assert ("6" in change.before, "9" in change.after) == (True, True)

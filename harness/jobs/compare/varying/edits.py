@@ -83,7 +83,8 @@ class Place:
 
     def plain(self) -> Any:
         """Its value, encoded. Raises one of NOT_PLAIN."""
-        literal = None if self.is_result else self.facts(self.node).get("literal")
+        is_object = self.is_result or self.slot[1:] == ("self",)  # Its name may have been a text's.
+        literal = None if is_object else self.facts(self.node).get("literal")
         return encoded(literal or self.node)
 
     def favouring_changed(self, names: Sequence[str]) -> str:
