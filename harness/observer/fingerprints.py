@@ -9,6 +9,7 @@ import gc
 import hashlib
 import marshal
 import types
+from collections import OrderedDict
 from contextlib import suppress
 from typing import Any, Callable, TypeVar
 
@@ -60,7 +61,7 @@ def fingerprint(
 ) -> tuple[str, int]:
     """The digest, and the number of parts. `clean` takes out what differs between processes."""
     found: list[object] = []
-    seen: dict[int, object] = {}  # It holds them too, so that no id is used again.
+    seen: dict[int, int] = {}  # Where each stands. `pending` holds them, so no id is used again.
     pending: list[tuple[Any, int, str]] = [(value, 0, "")]
     whole = True
     for part, crossings, module in pending:
@@ -70,8 +71,9 @@ def fingerprint(
             continue
         found.append(kind.__name__)
         if id(part) in seen:
+            found.append([seen[id(part)]])
             continue
-        seen[id(part)] = part
+        seen[id(part)] = len(found)
         if kind.__module__ not in ("builtins", module) and not hasattr(kind, "__getnewargs__"):
             crossings, module = crossings + 1, kind.__module__
         inside = _inside(part, kind) if crossings <= MAX_CROSSINGS + _is_native(kind) else ()
@@ -92,7 +94,8 @@ def _is_native(kind: type) -> bool:
 def _inside(value: Any, kind: type) -> list[Any] | None:
     """None for an extension's object that shows nothing of itself."""
     if issubclass(kind, dict):
-        pairs = (pair for pair in dict.items(value) if not is_machinery(type(pair[1])))
+        items = OrderedDict.items(value) if issubclass(kind, OrderedDict) else dict.items(value)
+        pairs = (pair for pair in items if not is_machinery(type(pair[1])))
         return [*(part for pair in pairs for part in pair), *_attributes(value, kind)]
     for base in (list, tuple, set, frozenset):
         if issubclass(kind, base):

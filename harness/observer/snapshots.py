@@ -14,7 +14,7 @@ import types
 from collections.abc import Iterator
 from functools import lru_cache, partial
 from itertools import islice
-from typing import Any, Callable, Dict, Union
+from typing import Any, Callable, Dict, Tuple, Union
 
 from ..values.call import awaited
 from ..values.objects import STANDARD, is_enum
@@ -29,6 +29,7 @@ from .fingerprints import (
 from .importing import Importer
 
 Snapshot = Union[str, Dict[str, Any]]
+_Names = Tuple[str, ...]
 
 IT = "□"
 TYPE, MESSAGE = f"type({IT}).__name__", f"str({IT})"
@@ -36,7 +37,7 @@ TYPE, MESSAGE = f"type({IT}).__name__", f"str({IT})"
 RAISED, DELIBERATE = "raised", "deliberate"
 INSIDE = "inside"  # The error began in the project's code, and not in its caller's.
 UNSEEN = "unseen"  # There is more to the value than this.
-ELSEWHERE = "elsewhere"  # Its parts stand earlier, or lie beyond the end of the value.
+ELSEWHERE = "elsewhere"  # The keys that lead to its parts, or None if they lie beyond the end.
 HIDDEN = "~"  # Before an expression for state that only methods show.
 
 MAX_ITEMS = 100_000
@@ -132,9 +133,9 @@ class Viewer:
         self.parts = MAX_PARTS  # Of one snapshot.
 
     def snapshot(self, value: object) -> Snapshot:
-        self._seen: dict[int, object] = {}
+        self._seen: dict[int, tuple[object, _Names]] = {}  # Each with the way to it.
         self._left = self.parts
-        return self._view(value, 0, _PROPERTY_HOPS, (), {})
+        return self._view(value, (), _PROPERTY_HOPS, (), {})
 
     def of_error(self, error: BaseException) -> Snapshot:
         deliberate, inside = is_deliberate(error, self._is_project)
@@ -142,7 +143,7 @@ class Viewer:
         return {RAISED: type(error).__name__, DELIBERATE: deliberate, INSIDE: inside, **parts}
 
     def _view(
-        self, value: Any, depth: int, hops: int, modules: tuple[str, ...], above: dict[type, object]
+        self, value: Any, path: _Names, hops: int, modules: _Names, above: dict[type, object]
     ) -> Snapshot:
         """`above` has the nearest object of each class among those that lead to this one."""
         kind = type(value)
@@ -157,29 +158,33 @@ class Viewer:
             parts = {}  # A caller cannot tell a generator from a `map`.
         if kind.__module__ != "builtins" and modules[-1:] != (kind.__module__,):
             modules += (kind.__module__,)
-        if self._left < 0 or depth > _MAX_DEPTH:
+        if self._left < 0 or len(path) > _MAX_DEPTH:
             return {**parts, UNSEEN: True}
+        if len(modules) > MAX_CROSSINGS:
+            return {**parts, ELSEWHERE: None}
         # An interval's one part is a new interval just like it, and so on without end.
-        is_known = id(value) in self._seen or len(modules) > MAX_CROSSINGS
-        if is_known or (kind in above and _is_small_copy(value, above[kind])):
-            return {**parts, ELSEWHERE: True}
-        self._seen[id(value)] = value
+        is_copy = (
+            kind in above and id(value) not in self._seen and _is_small_copy(value, above[kind])
+        )
+        if earlier := self._seen.get(id(above[kind] if is_copy else value)):
+            return {**parts, ELSEWHERE: list(earlier[1])}
+        self._seen[id(value)] = value, path
         if kind not in (list, tuple, dict):
             self._left, above = self._left - _OBJECT_COST, {**above, kind: value}
 
-        def part(read: Callable[[], Any], cost: int) -> Snapshot:
+        def part(key: str, read: Callable[[], Any], cost: int) -> Snapshot:
             try:
-                return self._view(read(), depth + 1, hops - cost, modules, above)
+                return self._view(read(), (*path, key), hops - cost, modules, above)
             except Exception as error:
                 return {RAISED: type(error).__name__}
 
         if not parts:
             return self._used_up(lambda: self._items(value, part))
         if kind in (list, tuple, dict):
-            return {**parts, **{key: part(read, 0) for key, read in _members(value)}}
+            return {**parts, **{key: part(key, read, 0) for key, read in _members(value)}}
         expressions = self._expressions(value, kind, hops)
         for expression, cost in expressions.items():
-            parts[expression] = part(partial(_reader(expression), value), cost)
+            parts[expression] = part(expression, partial(_reader(expression), value), cost)
         if (
             kind in (types.FunctionType, partial)
             and hops == _PROPERTY_HOPS
@@ -187,12 +192,12 @@ class Viewer:
         ):
             calls = {f"{IT}({given})": _reader(f"{IT}({given})") for given in _TRIAL_ARGUMENTS}
             tried: Any = self._used_up(
-                lambda: {key: part(partial(call, value), 1) for key, call in calls.items()}
+                lambda: {key: part(key, partial(call, value), 1) for key, call in calls.items()}
             )
             parts.update(tried)
         elif hops and not modules[1:] and _is_collection(value, kind):
             parts.update(self._items(value, part))
-        elif not (expressions or depth or kind is object or kind.__dictoffset__):
+        elif not (expressions or path or kind is object or kind.__dictoffset__):
             parts[UNSEEN] = not is_machinery(kind) and not self._is_own(kind.__module__)
         return parts
 
@@ -214,7 +219,7 @@ class Viewer:
                     return items[:most]
             return items
 
-        viewed = part(read, 0)
+        viewed = part(f"list({IT})", read, 0)
         if len(items) < most:
             return {f"list({IT})": viewed}
         return {f"list(islice({IT}, {most}))": viewed, UNSEEN: True}

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from harness.jobs.compare.differences import RESULT, difference, is_whole, matches
+from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at
 from harness.observer.fingerprints import MAX_PARTS, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
@@ -47,6 +47,20 @@ class Quiet:
     held: object = dataclasses.field(repr=False)
 
 
+def used_last(n):
+    cache = collections.OrderedDict.fromkeys([1, 2, 3])
+    cache.move_to_end(n)
+    return cache
+
+
+def ring(step):
+    nodes = [Quiet(None) for _ in range(3)]
+    for at, node in enumerate(nodes):
+        node.at, node.all = at, nodes
+    nodes[-1].held = nodes[step - 1]
+    return nodes
+
+
 def adder(n):
     return lambda x: x + n
 
@@ -63,6 +77,12 @@ def adder(n):
         lambda n: {"deep": [Quiet(Computed(n))]},
         lambda n: np.where(np.arange(2000) == 1000, n, 0),
         lambda n: [1, 1.0][n - 1],
+        lambda n: [*(both := [Quiet(1), Quiet(2)]), both[n - 1]],
+        lambda n: [first := Quiet(1), [first, Quiet(2)][n - 1]],
+        lambda n: SimpleNamespace(all=(both := [Slotted(1), Slotted(2)]), best=both[n - 1]),
+        lambda n: [*(both := list(re.RegexFlag)[:2]), both[n - 1]],
+        used_last,
+        ring,
         Slotted,
         Computed,
         adder,
@@ -134,3 +154,26 @@ def test_only_what_varies_is_masked():
 def test_matching_a_mask_never_backtracks():
     assert matches("a1b22c", "a…b…c") and not matches("a1b22d", "a…b…c")
     assert not matches("a" * 5000, "a…" * 200 + "b")
+
+
+def test_a_part_that_is_shared_equals_its_copy():
+    shared, copied = ring(1), ring(1)
+    copied[-1].held = ring(1)[0]
+    assert difference(RESULT, [snapshot(shared)], [snapshot(copied)]) is None
+
+
+def test_a_difference_behind_a_shared_part_is_named_where_it_shows():
+    old, new = snapshot(ring(1)), snapshot(ring(2))
+    found = difference(RESULT, [old], [new])
+    assert (found.applied_to("nodes"), found.before, found.after) == ("nodes[2].held.at", "0", "1")
+    assert part_at(new, found.path) == "1"
+
+
+def test_long_chains_of_links_end():
+    def chain(step):
+        nodes = [Quiet(None) for _ in range(1500)]
+        for at, node in enumerate(nodes):
+            node.held = nodes[max(0, at - step)]
+        return nodes[:2] + [Slotted(node) for node in nodes]
+
+    assert difference(RESULT, [snapshot(chain(1))], [snapshot(chain(2))]) is None

@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
+from harness.jobs.compare.links import Links, followed, is_link
 from harness.loading.statements import UNPARSABLE, literal_value
 from harness.observer.snapshots import (
     DELIBERATE,
-    ELSEWHERE,
     HIDDEN,
     INSIDE,
     IT,
@@ -28,7 +28,7 @@ _MISUSE = {"TypeError", "AttributeError"}
 _TOKEN = re.compile(r"[\w:.+-]+|.", re.DOTALL)
 _GETTER = re.compile(rf"{IT}\.\w+\(\)")
 _FLAGS = ("True", "False", "None")
-_NEIGHBOURS = 10
+_NEIGHBOURS, _MAX_LINKS = 10, 3
 _BY_BRACKET = {"[": "'list'", "(": "'tuple'"}
 _SORTED = f"sorted({IT}, key=repr)"
 
@@ -136,7 +136,7 @@ def difference(key: str, olds: Samples, news: Samples) -> Difference | None:
             key, kind, (), _steady(olds), _steady(news), errors, False, accidental, complaint, gist
         )
     found = None
-    for path, before, after in _texts_before_sizes(_unequal(olds, news, ())):
+    for path, before, after in _texts_before_sizes(_unequal(olds, news, (), Links([*olds, *news]))):
         is_addition = bool(path) and before == NOTHING
         is_wording = all(errors) and _is_message(path, before, olds[0])
         minor = is_addition or is_wording or key == "debug"
@@ -149,11 +149,13 @@ def difference(key: str, olds: Samples, news: Samples) -> Difference | None:
 
 
 def part_at(snapshot: Snapshot, path: Sequence[str]) -> str:
+    whole = snapshot
     for step in path:
+        snapshot = followed(whole, snapshot)
         is_stored = isinstance(snapshot, dict) and step in snapshot
         parts: Any = snapshot if is_stored else _by_place_and_rank(snapshot)
         snapshot = parts.get(step, NOTHING)
-    return _text(snapshot)
+    return _text(followed(whole, snapshot))
 
 
 def matches(text: str, steady: str) -> bool:
@@ -190,9 +192,15 @@ def _growth(*texts: str) -> int | None:
     return None
 
 
-def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_Part]:
+def _unequal(
+    olds: Samples, news: Samples, path: tuple[str, ...], links: Links, linked: int = 0
+) -> Iterator[_Part]:
+    """`linked` counts the links on the way. Behind one, a version may show fewer properties."""
     if any(old in news for old in olds):
         return
+    if any(map(is_link, (*olds, *news))):
+        targets = links.follow([*olds, *news]) if linked < _MAX_LINKS else [*olds, *news]
+        olds, news, linked = targets[: len(olds)], targets[len(olds) :], linked + 1
     if (moving := _shuffled_places(olds)) and all(map(_items, news)):
         olds, news = ([_by_place_and_rank(each, moving) for each in side] for side in (olds, news))
     every: Any = [*olds, *news]
@@ -200,7 +208,7 @@ def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_P
         if texts := _unmasked(list(map(_text, olds)), list(map(_text, news))):
             yield path, *texts
         return
-    is_cut = any(each.get(UNSEEN) or each.get(ELSEWHERE) for each in every)
+    is_cut = linked or any(each.get(UNSEEN) for each in every)
     keys = [key for key in {**every[0], **every[-1]} if IT in key or key == RAISED]
     for key in sorted(keys, key=lambda key: (key != RAISED, key != TYPE, key[0] == HIDDEN)):
         parts = [each.get(key, NOTHING) for each in every]
@@ -210,7 +218,8 @@ def _unequal(olds: Samples, news: Samples, path: tuple[str, ...]) -> Iterator[_P
         # Whether a call was tried depends on how its code is written, which no caller sees.
         is_optional = key[0] == HIDDEN or key.startswith(f"{IT}(") or _GETTER.fullmatch(key)
         if NOTHING not in parts or not (is_cut or is_optional):
-            yield from _unequal(parts[: len(olds)], parts[len(olds) :], (*path, key))
+            sides = parts[: len(olds)], parts[len(olds) :]
+            yield from _unequal(*sides, (*path, key), links, linked)
 
 
 def _items(snapshot: Snapshot) -> list[Snapshot]:
