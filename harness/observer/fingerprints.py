@@ -11,6 +11,7 @@ import marshal
 import types
 from collections import OrderedDict
 from contextlib import suppress
+from datetime import datetime, time
 from typing import Any, Callable, TypeVar
 
 Answer = TypeVar("Answer")
@@ -24,7 +25,7 @@ MAX_CROSSINGS = 3
 _MAX_CLASSES = 2000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
-_MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis", "typing"}
+_MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis"}
 _MACHINERY |= {"pytest_benchmark", "pytest_codspeed"}  # Their fixtures hold only timings.
 _IDLE = (types.FrameType, types.TracebackType, types.CodeType, types.CoroutineType)
 
@@ -46,7 +47,13 @@ def _for_each_class(work: Callable[[type], Answer]) -> Callable[[type], Answer]:
 @_for_each_class
 def is_machinery(kind: type) -> bool:
     """Whether its objects serve the test runner or the interpreter, and are nobody's result."""
-    return str(kind.__module__).partition(".")[0] in _MACHINERY or issubclass(kind, _IDLE)
+    serves = str(kind.__module__).partition(".")[0] in _MACHINERY and not is_token(kind)
+    return serves or issubclass(kind, _IDLE)
+
+
+def is_token(kind: type) -> bool:
+    """A type hint or a mock. Its `repr` says which it is, and its state says nothing more."""
+    return kind.__module__ in ("typing", "unittest.mock") and not issubclass(kind, (tuple, list))
 
 
 def own_attributes(value: object) -> dict[str, Any]:
@@ -102,11 +109,15 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
             return [*base.__iter__(value), *_attributes(value, kind)]
     if issubclass(kind, _NAMED):
         return [type.__repr__(value) if issubclass(kind, type) else value.__name__]
+    if is_token(kind):
+        return [repr(value)]
+    if kind in (datetime, time) and value.fold:  # Its state for pickling leaves that out.
+        return [value.replace(fold=0)]
     if kind is object or is_machinery(kind):
         return []
     if kind is types.FunctionType:
         cells = [gc.get_referents(cell) for cell in value.__closure__ or ()]
-        return [*_code(value.__code__), value.__defaults__, cells]
+        return [*_code(value.__code__), value.__defaults__, value.__kwdefaults__, cells]
     if kind is types.GeneratorType:
         frame = value.gi_frame
         return [*_code(value.gi_code), frame and [frame.f_lasti, dict(frame.f_locals)]]
@@ -114,7 +125,22 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
 
 
 def _attributes(value: object, kind: type) -> list[Any]:
-    return [own_attributes(value)] if kind.__dictoffset__ else []
+    """Of a collection's subclass, with its slots and a named tuple's names."""
+    found: list[Any] = [own_attributes(value)] if kind.__dictoffset__ else []
+    for member in _members(kind):
+        with suppress(AttributeError):
+            found.append(member if type(member) is tuple else member.__get__(value))
+    return found
+
+
+@_for_each_class
+def _members(kind: type) -> list[Any]:
+    every = ((name, raw) for base in kind.__mro__ for name, raw in vars(base).items())
+    return [
+        raw
+        for name, raw in every
+        if type(raw) is types.MemberDescriptorType or (name == "_fields" and type(raw) is tuple)
+    ]
 
 
 def _code(code: types.CodeType) -> list[Any]:

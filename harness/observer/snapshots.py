@@ -24,6 +24,7 @@ from .fingerprints import (
     SCALARS,
     fingerprint,
     is_machinery,
+    is_token,
     own_attributes,
 )
 from .importing import Importer
@@ -46,7 +47,8 @@ _MAX_OBJECTS, _FIRST_OBJECTS = MAX_PARTS // _OBJECT_COST, 100  # Among an iterat
 _SLICE = 20  # A longer list is split, so that a difference is shown where it is.
 _MAX_DEPTH, _SMALL = 100, 200
 _PROPERTY_HOPS = 2  # A property may make a new object each time, without end.
-_BY_REPR = {*STANDARD, "re.Pattern", "re.Match", "builtins.slice"} - {"collections.deque"}
+_BY_REPR = {*STANDARD, "re.Pattern", "builtins.slice"} - {"collections.deque"}
+_CUT_PATTERN = 200  # A pattern's `repr` shows no more characters than these.
 _ARRAY = [f"{IT}.shape", f"str({IT}.dtype)", f"{IT}.tolist()"]
 _TRIAL_ARGUMENTS = ("", "1", "100", "'a'", "2, 3")
 
@@ -62,6 +64,8 @@ def plain_text(value: Any, depth: int = _MAX_DEPTH) -> str:
         return hex(value) if kind is int and value.bit_length() > 10_000 else repr(value)
     if kind not in (list, tuple, dict, set, frozenset) or not depth:
         named = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
+        if named == "re.Pattern" and len(repr(value.pattern)) > _CUT_PATTERN:
+            raise _NotPlain
         if named in _BY_REPR or named.endswith((".PosixPath", ".WindowsPath")) or is_enum(value):
             return repr(value)
         raise _NotPlain
@@ -103,13 +107,19 @@ def is_deliberate(error: BaseException, is_project: Callable[[str], bool]) -> tu
     return deliberate, False
 
 
+def _is_lazy(value: object) -> bool:
+    return isinstance(value, Iterator) and not (
+        isinstance(value, io.IOBase) or is_token(type(value))
+    )
+
+
 def read_all(value: Any, reading: list[str], most: int) -> Any:
     """A lazy answer's content. `reading` is told how it is read before that can raise."""
     if type(value) is types.CoroutineType:
         reading[0] = f"asyncio.run({IT})"
     elif type(value) is types.AsyncGeneratorType:
         reading[0] = f"asyncio.run(collect({IT}))"
-    elif isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+    elif _is_lazy(value):
         reading[0] = f"list({IT})"
         items = list(islice(value, most))
         if len(items) == most:
@@ -154,7 +164,7 @@ class Viewer:
             except _NotPlain:
                 pass
         parts: dict[str, Any] = {TYPE: _public_name(kind)}
-        if isinstance(value, Iterator) and not isinstance(value, io.IOBase):
+        if _is_lazy(value):
             parts = {}  # A caller cannot tell a generator from a `map`.
         if kind.__module__ != "builtins" and modules[-1:] != (kind.__module__,):
             modules += (kind.__module__,)
@@ -284,7 +294,11 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
         return [f"sorted(map(repr, {IT}))"]
     if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
         return [f"{IT}.__name__"]
-    return [IT.join(("repr(", ")"))] if "pandas.Timestamp" in names else []
+    if "re.Match" in names:
+        return [f"repr({IT})", f"{IT}.group()", f"{IT}.groups()", f"{IT}.groupdict()"]
+    if "xml.Element" in names:
+        return [*(f"{IT}.{name}" for name in ("tag", "attrib", "text", "tail")), f"list({IT})"]
+    return [f"repr({IT})"] if "pandas.Timestamp" in names or is_token(kind) else []
 
 
 @lru_cache(None)
@@ -310,6 +324,7 @@ def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]
             found.append((f"{IT}.{name}", 1))
         elif computed and own and _is_getter(raw):
             found.append((f"{IT}.{name}()", 1))
+    found += [(f"{IT}.{name}()", 1) for name in ("__len__", "__bool__") if own and name in members]
     return [(expression, cost) for expression, cost in found if computed or not cost]
 
 
@@ -326,7 +341,7 @@ def _is_getter(method: object) -> bool:
 def _is_collection(value: object, kind: type) -> bool:
     listed = issubclass(kind, (str, bytes, list, tuple, set, frozenset, type, io.IOBase))
     known = listed or hasattr(kind, "keys") or hasattr(kind, "tolist") or is_machinery(kind)
-    return hasattr(kind, "__iter__") and not known
+    return hasattr(kind, "__iter__") and not (known or is_token(kind))
 
 
 @lru_cache(None)

@@ -2,10 +2,14 @@
 
 import collections
 import dataclasses
+import datetime
 import itertools
 import re
+import typing
 from functools import partial
 from types import SimpleNamespace
+from unittest import mock
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -47,6 +51,18 @@ class Quiet:
     held: object = dataclasses.field(repr=False)
 
 
+class Sized:
+    def __init__(self, size):
+        self._size = size
+
+    def __len__(self):
+        return self._size
+
+
+def keyword_adder(n):
+    return lambda x, *, more=n: x + more
+
+
 def used_last(n):
     cache = collections.OrderedDict.fromkeys([1, 2, 3])
     cache.move_to_end(n)
@@ -81,6 +97,17 @@ def adder(n):
         lambda n: [first := Quiet(1), [first, Quiet(2)][n - 1]],
         lambda n: SimpleNamespace(all=(both := [Slotted(1), Slotted(2)]), best=both[n - 1]),
         lambda n: [*(both := list(re.RegexFlag)[:2]), both[n - 1]],
+        lambda n: {"to": getattr(mock.Mock(), f"field{n}")},
+        lambda n: getattr(mock.sentinel, f"field{n}"),
+        lambda n: {"hint": typing.Literal[n]},
+        lambda n: datetime.datetime(2020, 10, 25, 2, fold=n - 1),
+        lambda n: collections.defaultdict([list, set][n - 1]),
+        lambda n: collections.namedtuple("Point", "xy"[n - 1])(0),
+        lambda n: ElementTree.fromstring(f"<a><b>{n}</b></a>"),
+        lambda n: re.compile("a" * 300 + str(n)),
+        lambda n: re.match(["(a)(a*)", "(a*)(a)"][n - 1], "aaa"),
+        Sized,
+        keyword_adder,
         used_last,
         ring,
         Slotted,

@@ -431,3 +431,10 @@ def test_a_large_value_is_seen_again_after_changed_code_has_run(project):
     """
     [change] = project.change(source, "n + n", "n * n", test=test).changes
     assert ("6" in change.before, "9" in change.after) == (True, True)
+
+
+def test_which_attribute_of_a_mock_is_passed_on(project):
+    source = "def greet(mailer, user):\n    mailer.send(to=user.email)\n"
+    test = "import shop\nfrom unittest.mock import MagicMock as M\ndef test(): shop.greet(M(), M())"
+    [change] = project.change(source, "email", "name", test=test).changes
+    assert ("mock.email" in change.before, "mock.name" in change.after) == (True, True)
