@@ -11,7 +11,8 @@ from typing import Any, Callable, Iterator
 
 _WRITING = os.O_WRONLY | os.O_RDWR
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork"}
-_AUDITED = {"open", "os.rename", "os.chmod", "shutil.rmtree", "sqlite3.connect", *_STARTS}
+_ALTERING = {"os.rename", "os.remove", "os.chmod", "shutil.rmtree"}
+_AUDITED = {"open", "sqlite3.connect", *_ALTERING, *_STARTS}
 
 
 class Effects:
@@ -33,6 +34,7 @@ class Effects:
     def clear(self) -> None:
         self._lists: dict[str, list[Any]] = {}
         self.written: dict[str, Any] = {}
+        self._removed: set[str] = set()
         if not self._mocks_watched and (mock := sys.modules.get("unittest.mock")):
             self._watch_mocks(mock)
 
@@ -42,6 +44,8 @@ class Effects:
             if (content := _content(path) or earlier) is not None:
                 yield f"file {path}", content[0]
                 yield f"mode {path}", content[1]
+        for path in sorted(self._removed - self.written.keys()):
+            yield f"file {path}", "(removed)"
 
     def _add(self, key: str, item: object) -> None:
         self._lists.setdefault(key, []).append(item)
@@ -57,10 +61,19 @@ class Effects:
                 self._on_read(path)
             elif not self._active() or "__pycache__" in path:
                 pass
+            elif event == "os.remove":
+                self._note_removal(path, args[1])
             elif event == "shutil.rmtree":  # A test's temporary folder goes before the test ends.
                 self.written.update({p: _content(p) for p in self.written if p.startswith(path)})
             else:
                 self.written.setdefault(path, None)
+                if event == "os.rename":
+                    self._note_removal(os.path.abspath(os.fsdecode(args[0])), args[2])
+
+    def _note_removal(self, path: str, folder: int | None) -> None:
+        """With a `folder`'s descriptor, it is `rmtree` at work."""
+        if folder in (None, -1) and os.path.isfile(path):
+            self._removed.add(path)
 
     def _watch_logs(self) -> None:
         """At this call, since a record is made only if its level is turned on."""

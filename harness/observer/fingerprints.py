@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import gc
 import hashlib
+import io
 import marshal
 import types
 from collections import OrderedDict
@@ -52,8 +53,20 @@ def is_machinery(kind: type) -> bool:
 
 
 def is_token(kind: type) -> bool:
-    """A type hint or a mock. Its `repr` says which it is, and its state says nothing more."""
+    """A type hint or a mock. Its `repr` says which it is."""
     return kind.__module__ in ("typing", "unittest.mock") and not issubclass(kind, (tuple, list))
+
+
+def set_on(token: object) -> dict[str, Any]:
+    """A mock's own attributes. Its calls are effects."""
+    every = own_attributes(token).items()
+    return {name: part for name, part in every if name[0] != "_" and name != "method_calls"}
+
+
+@_for_each_class
+def is_lazy(kind: type) -> bool:
+    """Reading it runs code, so its state does not tell what it yields."""
+    return hasattr(kind, "__next__") and not (issubclass(kind, io.IOBase) or is_token(kind))
 
 
 def own_attributes(value: object) -> dict[str, Any]:
@@ -110,7 +123,7 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
     if issubclass(kind, _NAMED):
         return [type.__repr__(value) if issubclass(kind, type) else value.__name__]
     if is_token(kind):
-        return [repr(value)]
+        return [repr(value), set_on(value)]
     if kind in (datetime, time) and value.fold:  # Its state for pickling leaves that out.
         return [value.replace(fold=0)]
     if kind is object or is_machinery(kind):

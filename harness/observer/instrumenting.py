@@ -169,7 +169,34 @@ class TestCode(ast.NodeTransformer):
         node.body = [self._guarded(node.body)]
         return node
 
-    visit_With = visit_AsyncWith = visit_Try = _block
+    visit_Try = _block
+
+    def _bound(self, *targets: Any) -> list[ast.Call]:
+        """What a loop or a `with` hands over comes from no call that the test makes."""
+        parts = (part for target in targets if target for part in ast.walk(target))
+        names = (p for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store))
+        return [
+            _calling(SEE, n, self._site(n), ast.copy_location(ast.Name(n.id, ast.Load()), n))
+            for n in names
+        ]
+
+    def _seeing_first(self, node: Any, *targets: Any) -> Any:
+        node.body[:0] = (ast.copy_location(ast.Expr(each), each) for each in self._bound(*targets))
+        return node
+
+    def visit_With(self, node: Any) -> Any:
+        return self._seeing_first(self._block(node), *(item.optional_vars for item in node.items))
+
+    def visit_For(self, node: Any) -> Any:
+        return self._seeing_first(self.generic_visit(node), node.target)
+
+    visit_AsyncWith, visit_AsyncFor = visit_With, visit_For
+
+    def visit_comprehension(self, node: ast.comprehension) -> Any:
+        self.generic_visit(node)
+        if looks := self._bound(node.target):  # A list of them is true.
+            node.ifs.insert(0, ast.copy_location(ast.List([*looks], ast.Load()), node.target))
+        return node
 
     def _function(self, node: Any) -> Any:
         returns, node.returns = node.returns, None

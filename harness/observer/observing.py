@@ -22,7 +22,7 @@ from typing import Any, Callable
 from ..values.call import Step
 from . import instrumenting
 from .effects import Effects
-from .fingerprints import SCALARS, fingerprint, own_attributes
+from .fingerprints import OPAQUE, SCALARS, fingerprint, is_lazy, own_attributes
 from .importing import Importer
 from .plan import OUTCOMES, SNAPSHOTS, SUBPROCESS, USE, Event, Plan
 from .recording import Recorder, reference_to
@@ -190,6 +190,8 @@ class Observer:
                     )
                     self.events[key] = Event(seen, hits)
                     self._looked += _clock() - started
+            elif key[0] == "@" and is_lazy(type(value)):
+                self.events[key] = Event(OPAQUE, hits)
             elif hits or key[0] != "@" or not self._is_large(value):
                 digest, parts = fingerprint(value, self.clean)
                 if parts > _LARGE and not self._is_large(value):
@@ -229,7 +231,8 @@ class Observer:
             if self.recorder.is_of_project(pending[0]):
                 self.calls[f"{site}#{count}"] = pending[0]
         is_idle = count >= MAX_REPEATS and not self._hits
-        if not is_idle and self.is_active() and self._thread == threading.get_ident():
+        is_due = self.is_active() or is_lazy(type(value))  # Changed code may run as that is read.
+        if not is_idle and is_due and self._thread == threading.get_ident():
             if count >= MAX_REPEATS:
                 self.take_hits()
             elif not self._is_called_back(sys._getframe(2 if raised else 1)):

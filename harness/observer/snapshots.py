@@ -23,9 +23,11 @@ from .fingerprints import (
     MAX_PARTS,
     SCALARS,
     fingerprint,
+    is_lazy,
     is_machinery,
     is_token,
     own_attributes,
+    set_on,
 )
 from .importing import Importer
 
@@ -107,19 +109,13 @@ def is_deliberate(error: BaseException, is_project: Callable[[str], bool]) -> tu
     return deliberate, False
 
 
-def _is_lazy(value: object) -> bool:
-    return isinstance(value, Iterator) and not (
-        isinstance(value, io.IOBase) or is_token(type(value))
-    )
-
-
 def read_all(value: Any, reading: list[str], most: int) -> Any:
     """A lazy answer's content. `reading` is told how it is read before that can raise."""
     if type(value) is types.CoroutineType:
         reading[0] = f"asyncio.run({IT})"
     elif type(value) is types.AsyncGeneratorType:
         reading[0] = f"asyncio.run(collect({IT}))"
-    elif _is_lazy(value):
+    elif isinstance(value, Iterator) and is_lazy(type(value)):
         reading[0] = f"list({IT})"
         items = list(islice(value, most))
         if len(items) == most:
@@ -164,7 +160,7 @@ class Viewer:
             except _NotPlain:
                 pass
         parts: dict[str, Any] = {TYPE: _public_name(kind)}
-        if _is_lazy(value):
+        if isinstance(value, Iterator) and is_lazy(type(value)):
             parts = {}  # A caller cannot tell a generator from a `map`.
         if kind.__module__ != "builtins" and modules[-1:] != (kind.__module__,):
             modules += (kind.__module__,)
@@ -298,7 +294,9 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
         return [f"repr({IT})", f"{IT}.group()", f"{IT}.groups()", f"{IT}.groupdict()"]
     if "xml.Element" in names:
         return [*(f"{IT}.{name}" for name in ("tag", "attrib", "text", "tail")), f"list({IT})"]
-    return [f"repr({IT})"] if "pandas.Timestamp" in names or is_token(kind) else []
+    if is_token(kind):
+        return [f"repr({IT})", *(f"{IT}.{name}" for name in set_on(value) if name.isidentifier())]
+    return [f"repr({IT})"] if "pandas.Timestamp" in names else []
 
 
 @lru_cache(None)
