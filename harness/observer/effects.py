@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, Callable, Iterator
 
 _WRITING = os.O_WRONLY | os.O_RDWR
+_COPIED_DEPTH = 5
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork"}
 _ALTERING = {"os.rename", "os.remove", "os.chmod", "shutil.rmtree"}
 _AUDITED = {"open", "sqlite3.connect", *_ALTERING, *_STARTS}
@@ -107,10 +108,19 @@ class Effects:
 
         def count(called: Any, /, *args: Any, **kwargs: Any) -> None:
             if self._active():
-                self._add(f"mock {called._extract_mock_name()}", (args, kwargs))
+                self._add(f"mock {called._extract_mock_name()}", _as_it_is((args, kwargs)))
             usual(called, *args, **kwargs)
 
         mock.CallableMixin._increment_mock_call = count
+
+
+def _as_it_is(value: Any, depth: int = _COPIED_DEPTH) -> Any:
+    """A copy of its built-in collections, which the caller may go on to change."""
+    if depth and type(value) is dict:
+        return {key: _as_it_is(item, depth - 1) for key, item in value.items()}
+    if depth and type(value) in (list, tuple):
+        return type(value)(_as_it_is(item, depth - 1) for item in value)
+    return value.copy() if type(value) in (set, bytearray) else value
 
 
 def _content(path: str) -> tuple[str, str] | None:

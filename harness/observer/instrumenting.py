@@ -125,7 +125,14 @@ class TestCode(ast.NodeTransformer):
             # The value comes first, as it does when Python runs the statement.
             call = self._operation(node, node, node.value, target.value, key)
             return call if call is node else ast.copy_location(ast.Expr(call), node)
-        return self.generic_visit(node)
+        unpacked = [each for each in node.targets if isinstance(each, (ast.Tuple, ast.List))]
+        return [self.generic_visit(node), *self._looks_at(*unpacked)]
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        return [self.generic_visit(node), *self._looks_at(node.target)]
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        return node if isinstance(node.operand, ast.Constant) else self._read(node)
 
     def _read(self, node: Any) -> Any:
         self.generic_visit(node)
@@ -133,7 +140,7 @@ class TestCode(ast.NodeTransformer):
             return node
         return _calling(SEE, node, self._site(node, getattr(node, "attr", "")), node)
 
-    visit_Attribute = visit_Await = _read
+    visit_Attribute = visit_Await = visit_JoinedStr = _read
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         node.value = node.value and self.visit(node.value)
@@ -172,7 +179,7 @@ class TestCode(ast.NodeTransformer):
     visit_Try = _block
 
     def _bound(self, *targets: Any) -> list[ast.Call]:
-        """What a loop or a `with` hands over comes from no call that the test makes."""
+        """What a loop, a `with` or unpacking binds comes from no call that the test makes."""
         parts = (part for target in targets if target for part in ast.walk(target))
         names = (p for p in parts if isinstance(p, ast.Name) and isinstance(p.ctx, ast.Store))
         return [
@@ -180,15 +187,17 @@ class TestCode(ast.NodeTransformer):
             for n in names
         ]
 
-    def _seeing_first(self, node: Any, *targets: Any) -> Any:
-        node.body[:0] = (ast.copy_location(ast.Expr(each), each) for each in self._bound(*targets))
-        return node
+    def _looks_at(self, *targets: Any) -> list[ast.stmt]:
+        return [ast.copy_location(ast.Expr(each), each) for each in self._bound(*targets)]
 
     def visit_With(self, node: Any) -> Any:
-        return self._seeing_first(self._block(node), *(item.optional_vars for item in node.items))
+        self._block(node).body[:0] = self._looks_at(*(item.optional_vars for item in node.items))
+        return node
 
     def visit_For(self, node: Any) -> Any:
-        return self._seeing_first(self.generic_visit(node), node.target)
+        self.generic_visit(node)
+        node.body[:0] = self._looks_at(node.target)
+        return node
 
     visit_AsyncWith, visit_AsyncFor = visit_With, visit_For
 

@@ -14,7 +14,41 @@ class rows:
     def __iter__(self):
         return _rows(self._db)
 """
+PRICE = """
+class Price:
+    def __init__(self, db):
+        self._cents = db.count()
+
+    def __{}__(self, *_):
+        return {}
+"""
+PRICED = "price = shop.Price(Mock(count=lambda: 3))\n    "
 CASES = {
+    "a sign": (PRICE.format("neg", "self._cents + 1"), "+ 1", "+ 2", PRICED + "assert -price"),
+    "a formatted text": (
+        PRICE.format("format", "str(self._cents + 1)"),
+        "+ 1",
+        "+ 2",
+        PRICED + "assert f'{price:>{9}}'",
+    ),
+    "a sum in place": (
+        PRICE.format("iadd", "self._cents + 1"),
+        "+ 1",
+        "+ 2",
+        PRICED + "price += 1\n    price = None",
+    ),
+    "an unpacked item": (
+        PRICE.format("iter", "iter([self._cents + 1, 0])"),
+        "+ 1",
+        "+ 2",
+        PRICED + "first, _ = price\n    first = None",
+    ),
+    "a mock's argument that is emptied later": (
+        "def flush(db):\n    batch = [5]\n    db.save(batch)\n    batch.clear()\n",
+        "5",
+        "50",
+        "shop.flush(Mock())",
+    ),
     "an item of a loop": (
         TABLE,
         "max(n, 1)",
@@ -73,10 +107,8 @@ def test_a_rewording_stays_the_same(project, case):
 
 
 def test_writing_by_way_of_a_draft_stays_the_same(project):
-    source = (
-        "import os\ndef save(job):\n    with open(job.path(), 'w') as f:\n        f.write('a')\n"
-    )
-    draft = "'draft', 'w') as f:\n        f.write('a')\n    os.replace('draft', job.path())\n"
+    direct = "open(path, 'w').close()"
+    source = f"import os\ndef save(job):\n    path = job.path()\n    {direct}\n"
+    drafted = "open('draft', 'w').close()\n    os.replace('draft', path)"
     test = HEAD + "shop.save(Mock(path=lambda: 'job.txt'))"
-    found = project.change(source, source.partition("open(")[2], draft, test=test)
-    assert found.verdict == "same"
+    assert project.change(source, direct, drafted, test=test).verdict == "same"
