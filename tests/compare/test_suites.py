@@ -358,6 +358,12 @@ def test_tests_run_where_pytest_would_collect_none_by_their_names(project, file)
     assert f"{file}::test_price" in [each.test for each in found.changes if each.kind == "test"]
 
 
+def test_tests_that_pytest_will_not_collect_are_named(project):
+    project.commit({"tests.py": "class Prices:\n    def test_price(self):\n        assert 0\n"})
+    found = project.change("def price():\n    return 1\n", "1", "2", examples=0)
+    assert "pytest collected no test, not even from tests.py" in found.notes
+
+
 def test_every_error_is_seen_though_it_lies_where_an_earlier_one_lay(project):
     source = "def check(n):\n    raise KeyError(n) if n < 9 else IndexError(n)\n"
     block = "    try:\n        shop.check({})\n    except LookupError:\n        pass\n"

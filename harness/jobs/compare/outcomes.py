@@ -114,6 +114,8 @@ class Suites:
             named = f"-opython_files={shlex.join(map(glob.escape, modules))}"
             comparison.pytest_options = [*comparison.pytest_options, named]
             base = run_cached(comparison, workspace, f"testing {label}", **how)
+            if not (base.files or base.unloaded) and modules[0] in workspace.tests.files:
+                comparison.notes.append(f"pytest collected no test, not even from {modules[0]}")
         self.base = base
         comparison.test_ids[workspace.tests] = base.files
         if failed := base.having(FAILED):

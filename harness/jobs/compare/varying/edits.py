@@ -284,9 +284,9 @@ def value(at: Place) -> str | None:
     plain = at.plain()
     if type(plain) is int and at.m.chance(0.6):
         return str(at.m.pick((0, 1, 2, 3, -1, plain + 1, plain - 1)))
-    return (
-        repr("") if type(plain) is str and at.m.chance(0.1) else literal(at.m.vary(at.slot, plain))
-    )
+    if type(plain) is str and at.m.chance(0.1):
+        return repr("")
+    return literal(at.m.vary(at.slot, plain))
 
 
 def affixed(at: Place) -> str | None:
