@@ -93,6 +93,7 @@ class Observer:
         self._counts: Counter[str] = Counter()
         self._pending: dict[str, tuple[Step, object] | None] = {}
         self._calling: dict[int, str] = {}  # By frame: the site of its last call.
+        self._wrappers: set[str] = set()  # The sites that call such as `zip` or `product`.
         self._large: deque[Callable[[], object]] = deque(maxlen=_MAX_LARGE)
         self._state: dict[str, object] = {}
         # Held, or the next might get its address; but only until the test's next call.
@@ -190,7 +191,7 @@ class Observer:
                     )
                     self.events[key] = Event(seen, hits)
                     self._looked += _clock() - started
-            elif key[0] == "@" and is_lazy(type(value)):
+            elif self._may_run_later(key.rpartition("#")[0] or key, value):
                 self.events[key] = Event(OPAQUE, hits)
             elif hits or key[0] != "@" or not self._is_large(value):
                 digest, parts = fingerprint(value, self.clean)
@@ -201,6 +202,10 @@ class Observer:
             self.events[key] = Event({UNSEEN: True}, hits)
         finally:
             self._thread = thread
+
+    def _may_run_later(self, site: str, value: object) -> bool:
+        """Changed code may run as an iterator is read. A test's own wraps what has been seen."""
+        return is_lazy(type(value)) and site[0] == "@" and site not in self._wrappers
 
     def _is_large(self, value: object) -> bool:
         return value is not None and any(known() is value for known in self._large)
@@ -217,6 +222,8 @@ class Observer:
             args = (*args[1:], args[0])  # Python evaluates their object second.
         if (count := self._counts[site]) < MAX_REPEATS:  # A long loop should run at its own speed.
             self._calling[id(sys._getframe(1))] = site
+            if type(function) is type and function.__module__ in ("builtins", "itertools"):
+                self._wrappers.add(site)
             wanted = count < _RECORDED_REPEATS and self._recording
             self._pending[site] = self.recorder.call(function, args, kwargs) if wanted else None
         function = getattr(operator, function) if is_operator else function
@@ -231,7 +238,7 @@ class Observer:
             if self.recorder.is_of_project(pending[0]):
                 self.calls[f"{site}#{count}"] = pending[0]
         is_idle = count >= MAX_REPEATS and not self._hits
-        is_due = self.is_active() or is_lazy(type(value))  # Changed code may run as that is read.
+        is_due = self.is_active() or self._may_run_later(site, value)
         if not is_idle and is_due and self._thread == threading.get_ident():
             if count >= MAX_REPEATS:
                 self.take_hits()

@@ -112,3 +112,15 @@ def test_writing_by_way_of_a_draft_stays_the_same(project):
     drafted = "open('draft', 'w').close()\n    os.replace('draft', path)"
     test = HEAD + "shop.save(Mock(path=lambda: 'job.txt'))"
     assert project.change(source, direct, drafted, test=test).verdict == "same"
+
+
+@pytest.mark.parametrize(
+    ("items", "is_run_again"), [("zip([1], [2])", False), ("shop.rows()", True)]
+)
+def test_only_the_project_s_iterators_cost_a_closer_look(project, items, is_run_again):
+    project.commit({"test_shop.py": f"{HEAD}shop.one()\n    list({items})"})
+    project.commit("def one():\n    return 1\ndef rows():\n    yield 1\n")
+    project.edit("return 1", "return 2 - 1")
+    stages = set()
+    project.compare(examples=0, progress=lambda stage, *_: stages.add(stage))
+    assert ("looking at what differs" in stages) == is_run_again

@@ -13,7 +13,7 @@ import harness
 from harness.jobs.compare import seeds
 from harness.jobs.compare.varying import editing, edits, programs
 from harness.jobs.compare.varying.seeds import Seeds
-from harness.jobs.compare.varying.simplifying import simpler
+from harness.jobs.compare.varying.simplifying import combined, simpler
 from harness.jobs.compare.varying.stock import Stock
 from harness.repos.edits import ChangedCode
 
@@ -449,6 +449,12 @@ def test_a_call_inside_collections_is_tried_alone():
 )
 def test_a_program_ends_earlier_or_loses_a_variable(code, wanted):
     assert wanted in (each.code for each in simpler(programs.Program("t", code)))
+
+
+@pytest.mark.parametrize("shorter", [["f(1)", "g(2)"], ["x = h()\nf(1)", "x = h()\ng(2)"]])
+def test_what_two_shorter_programs_share_may_be_no_program(shorter):
+    whole, *some = (programs.Program("t", code) for code in ["x = h()\nf(1)\ng(2)", *shorter])
+    assert list(combined(whole, some)) == []
 
 
 def test_a_variable_that_is_read_twice_stays():

@@ -23,8 +23,7 @@ def combined(program: Program, shorter: Sequence[Program]) -> Iterator[Program]:
     kept = set(lines)
     for own in (set(each.code.split("\n")) for each in shorter):
         kept &= own if own < set(lines) else kept
-    with suppress(*UNPARSABLE):
-        yield replace(program, code=pruned(parse("\n".join(filter(kept.__contains__, lines)))))
+    yield from _as_programs(program, ["\n".join(filter(kept.__contains__, lines))])
 
 
 def simpler(program: Program) -> Iterator[Program]:
@@ -43,9 +42,15 @@ def simpler(program: Program) -> Iterator[Program]:
     codes += (*_ending_earlier(tree.body, lines), *_written_out(program.code, tree))
     for _, part in places_in(tree):
         codes += (with_replaced(program.code, part, text) for text in _lesser(part))
+    yield from _as_programs(program, codes)
+
+
+def _as_programs(program: Program, codes: Sequence[str]) -> Iterator[Program]:
+    """Those that still end in a public expression."""
     for code in codes:
         with suppress(*UNPARSABLE):
-            if isinstance(last := (block := parse(code))[-1], ast.Expr) and is_public(last.value):
+            block = parse(code)
+            if block and isinstance(last := block[-1], ast.Expr) and is_public(last.value):
                 yield replace(program, code=pruned(block))
 
 
