@@ -59,8 +59,7 @@ def is_token(kind: type) -> bool:
 
 def set_on(token: object) -> dict[str, Any]:
     """A mock's own attributes. Its calls are effects."""
-    every = own_attributes(token).items()
-    return {name: part for name, part in every if name[0] != "_" and name != "method_calls"}
+    return {name: part for name, part in public_attributes(token).items() if name != "method_calls"}
 
 
 @_for_each_class
@@ -74,6 +73,10 @@ def own_attributes(value: object) -> dict[str, Any]:
         return dict(object.__getattribute__(value, "__dict__"))
     except (AttributeError, TypeError):
         return {}
+
+
+def public_attributes(value: object) -> dict[str, Any]:
+    return {name: part for name, part in own_attributes(value).items() if name[0] != "_"}
 
 
 def fingerprint(

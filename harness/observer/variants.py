@@ -14,7 +14,7 @@ from itertools import islice
 from time import perf_counter as _clock  # Bound now, because a test may replace it.
 from typing import Any, Iterator
 
-from .fingerprints import SCALARS, own_attributes
+from .fingerprints import SCALARS, public_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan
@@ -176,7 +176,7 @@ def _facts(value: Any, kind: type) -> dict[str, Any]:
         return {"options": options, "open": is_open, "arity": arity, "placed": names}
     if any(base.__name__ == "DataFrame" for base in kind.__mro__):
         return {"columns": [name for name in value.columns if type(name) is str][:_MAX_COLUMNS]}
-    public = {name: part for name, part in own_attributes(value).items() if name[0] != "_"}
+    public = public_attributes(value)
     return {
         "literal": _literal(value),
         "mutable": list(islice(_mutable_parts(value, public), _MAX_COLUMNS)),

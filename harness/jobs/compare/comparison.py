@@ -1,14 +1,14 @@
 """What all steps of one comparison share: the versions, the changed code, and what is known."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TypeVar
 
-from harness.jobs.compare.differences import Weigh
+from harness.jobs.compare.differences import Difference, Weigh
 from harness.jobs.compare.testing import Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace
@@ -111,6 +111,10 @@ class Comparison(Testing):
                 self.interrupt()
                 raise
         return [future.result() for future in futures]
+
+    def old_lacks_a_name(self, differences: Iterable[Difference]) -> bool:
+        """Then the old version fails whatever else is edited."""
+        return any(self.code.is_about_new_name(found.complaint) for found in differences)
 
     def lacking(self) -> list[str]:
         """Why runs may have failed alike in both versions."""

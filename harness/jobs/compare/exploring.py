@@ -74,7 +74,7 @@ class Exploration:
             for proposal, run, _ in self._run(proposals[start : start + _SEEDS_AT_ONCE]):
                 if not run.costly and not all(seen.error for seen in run.sides):
                     by_operation[bool(run.statements), operation(run.value)].append(proposal)
-                    near += [proposal] if run.statements and not self._lacks_a_name(run) else []
+                    near += [proposal] if self._is_comparable(run) else []
         share = max(40, 400 // max(1, len(by_operation)))
         for (reaches, _), some in by_operation.items():
             if reaches or not (self.reaching or favoured):
@@ -191,13 +191,12 @@ class Exploration:
         self._features += bool(trace["new"])
         proposal.pairs = trace["pairs"]  # It may be among the starts.
         corpus.accepted(proposal, trace | {"steps": new.work // 20})
-        if run.statements and not (refused or self._lacks_a_name(run)):
+        if not refused and self._is_comparable(run):
             self._favour(proposal, run)
         return bool(trace["new"]) and not is_aside
 
-    def _lacks_a_name(self, run: Run) -> bool:
-        """Then the old version fails whatever else is edited."""
-        return any(self._comparison.code.is_about_new_name(d.complaint) for d in run.differences)
+    def _is_comparable(self, run: Run) -> bool:
+        return bool(run.statements) and not self._comparison.old_lacks_a_name(run.differences)
 
     def _favour(self, proposal: Proposal, run: Run) -> None:
         """A short input runs faster, and more of its edits hit what matters."""

@@ -102,25 +102,26 @@ class Suites:
         how: dict[str, Any] = {}
         if math.isfinite(comparison.budget):
             how = {"nearest": nearest_tests(comparison.code, workspace.tests), "share": _BASE_SHARE}
-        base = first = run_cached(comparison, workspace, f"testing {label}", **how)
+        run_base = partial(run_cached, comparison, workspace, f"testing {label}")
+        base = first = run_base(**how)
         # A conftest.py may be what keeps tests from real files and servers, so guards must be on.
         is_stuck = base.problem not in ("", OUT_OF_TIME) and not base.files
         if is_stuck and not comparison.test_command and all(workspace.sandbox.guards().values()):
             comparison.pytest_options = BARE
-            base = run_cached(comparison, workspace, f"testing {label}", **how)
+            base = run_base(**how)
             comparison.notes += [_WITHOUT_SETTINGS] if base.records else []
         is_empty = not (base.files or base.unloaded or base.problem or comparison.test_command)
         if is_empty and (modules := _test_modules(*comparison.versions)):  # Such as a tests.py.
             named = f"-opython_files={shlex.join(map(glob.escape, modules))}"
             comparison.pytest_options = [*comparison.pytest_options, named]
-            base = run_cached(comparison, workspace, f"testing {label}", **how)
+            base = run_base(**how)
             if not (base.files or base.unloaded) and modules[0] in workspace.tests.files:
                 comparison.notes.append(f"pytest collected no test, not even from {modules[0]}")
         self.base = base
         comparison.test_ids[workspace.tests] = base.files
         if failed := base.having(FAILED):
             again = alone(failed, base)
-            failed -= run_cached(comparison, workspace, f"testing {label}", **again).having(PASSED)
+            failed -= run_base(**again).having(PASSED)
         comparison.learn_patience([record.seconds for record in base.records.values()])
         comparison.failures |= {base.records[test].cause for test in failed}
         comparison.failures |= {first.problem, *base.unloaded.values()}

@@ -8,13 +8,14 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from harness.jobs.compare.varying.edits import EDITS, Edit, Place, spelling
+from harness.jobs.compare.varying.edits import EDITS, Edit
+from harness.jobs.compare.varying.places import Place, spelling
 from harness.jobs.compare.varying.programs import (
     Program,
     bound_by,
     callee_of,
+    ends_publicly,
     free_in,
-    is_public,
     names_in,
     needed,
     span_of,
@@ -81,7 +82,7 @@ def _makes_sense(at: Place, text: str) -> bool:
         *_OF_SELF.findall(at.text),
     }
     is_foreign = own and not has.issuperset(_OF_SELF.findall(text))
-    is_another_owner = at.slot[1:] == ("self",) and at.doubt and not isinstance(at.node, ast.Call)
+    is_another_owner = at.is_owner and at.doubt and not isinstance(at.node, ast.Call)
     return bool(at.step) or not (is_foreign or is_another_owner)
 
 
@@ -96,8 +97,7 @@ def _rewritten(code: str, at: Place, text: str, known: set[str]) -> str | None:
         lines.insert(max((end for end in ends if end < at.node.lineno), default=0), at.step)
     block = parse("\n".join([*_prelude(at.needs, text, tree, known), *lines]))
     has_names = "*" in known or free_in(block) - free <= known
-    is_call = isinstance(last := block[-1], ast.Expr) and is_public(last.value)
-    return pruned(block) if has_names and is_call else None
+    return pruned(block) if has_names and ends_publicly(block) else None
 
 
 def _feeding(places: Places, facts: Mapping[str, Any]) -> Places:

@@ -2,20 +2,19 @@
 
 import ast
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.scripting import literal
+from harness.jobs.compare.varying.places import Place
 from harness.jobs.compare.varying.programs import (
     GUESSED,
     RETYPED,
     callee_of,
 )
-from harness.jobs.compare.varying.stock import HINT, Piece, Stock, encoded, slots_in
+from harness.jobs.compare.varying.stock import HINT, Piece, encoded, slots_in
 from harness.loading.statements import literal_value, parse_expression
-from harness.search.shapes import Slot
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "|", "&", "^", "@")
@@ -38,58 +37,6 @@ _HOMES = {
     "SimpleNamespace": "types",
 }
 _GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
-spelling = lru_cache(5000)(ast.unparse)
-
-
-class Place:
-    """One expression of a program that is being edited."""
-
-    def __init__(
-        self, stock: Stock, test: str, tree: ast.Module, slot: Slot, node: ast.expr
-    ) -> None:
-        self.stock, self.m, self._facts = stock, stock.material, stock.facts[test]
-        self.tree, self.slot, self.node = tree, slot, node
-        self.text = spelling(node)
-        self.needs: list[str] = []
-        self.step = ""  # A statement to come just before.
-        self.topic: Slot = slot  # What tells best whether this edit will work again.
-        self.doubt, self.is_final = 0, False
-        # To put a value in its place would leave out the code that is to be tried.
-        self.is_result = not slot or bool(self.facts(node).get("hot"))
-
-    def facts(self, node: ast.expr) -> Mapping[str, Any]:
-        return self._facts.get(spelling(node), {})  # type: ignore[no-any-return]
-
-    def type_of(self, node: ast.expr) -> str:
-        if isinstance(node, ast.Constant):
-            return f"builtins.{type(node.value).__name__}"
-        return str(self.facts(node).get("type", ""))
-
-    def doubt_unless_alike(self, one: ast.expr, other: ast.expr) -> None:
-        self.doubt = GUESSED * (self.type_of(one) != self.type_of(other))
-
-    def use(self, pieces: Sequence[Piece]) -> str | None:
-        if not pieces:
-            return None
-        text, needs = self.m.pick(pieces)
-        self.needs += needs
-        return text
-
-    def known_call(self, callee: str) -> ast.Call | None:
-        """One that some test makes."""
-        text = self.use(list(self.stock.calls.get(callee, {}).values()))
-        node = parse_expression(text) if text else None
-        return node if isinstance(node, ast.Call) else None
-
-    def plain(self) -> Any:
-        """Its value, encoded. Raises one of NOT_PLAIN."""
-        is_object = self.is_result or self.slot[1:] == ("self",)  # Its name may have been a text's.
-        literal = None if is_object else self.facts(self.node).get("literal")
-        return encoded(literal or self.node)
-
-    def favouring_changed(self, names: Sequence[str]) -> str:
-        named = [name for name in names if name in self.stock.words]
-        return self.m.pick(self.m.pick((names, named or names)))
 
 
 def call_with(node: ast.Call, args: Sequence[str] | None = None, **keywords: str | None) -> str:

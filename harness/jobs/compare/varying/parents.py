@@ -17,9 +17,8 @@ class Parents:
         self._holders: defaultdict[object, list[Program]] = defaultdict(list)  # The plainest few.
         self._promising: list[object] = []  # The ways, each once for each of its turns.
         self._through: defaultdict[object, list[object]] = defaultdict(list)  # Those, by probe.
-        self._sound: list[
-            Program
-        ] = []  # With no doubtful edit. Two edits may show what one cannot.
+        # With no doubtful edit. Two edits may show what one cannot.
+        self._sound: list[Program] = []
 
     def add(self, run: Run, way: object, turns: int) -> bool:
         """Says whether its `way` is new. One with no `turns` is seldom edited further."""

@@ -115,6 +115,11 @@ def is_public(node: ast.expr) -> bool:
     return not any(isinstance(part, ast.Await | ast.Yield) for part in ast.walk(node))
 
 
+def ends_publicly(block: Sequence[ast.stmt]) -> bool:
+    """As a program must: in an expression that a caller could have written."""
+    return any(isinstance(last, ast.Expr) and is_public(last.value) for last in block[-1:])
+
+
 def _is_assertion(node: ast.stmt) -> bool:
     """Also a call of unittest's, NumPy's or a mock's `assert…`, and one that expects an error."""
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):

@@ -13,7 +13,7 @@ from harness.jobs.compare.varying.edits import (
     inner_parts,
     texts_of,
 )
-from harness.jobs.compare.varying.programs import Program, is_public
+from harness.jobs.compare.varying.programs import Program, ends_publicly
 from harness.loading.statements import UNPARSABLE, parse
 
 
@@ -46,11 +46,9 @@ def simpler(program: Program) -> Iterator[Program]:
 
 
 def _as_programs(program: Program, codes: Sequence[str]) -> Iterator[Program]:
-    """Those that still end in a public expression."""
     for code in codes:
         with suppress(*UNPARSABLE):
-            block = parse(code)
-            if block and isinstance(last := block[-1], ast.Expr) and is_public(last.value):
+            if ends_publicly(block := parse(code)):
                 yield replace(program, code=pruned(block))
 
 

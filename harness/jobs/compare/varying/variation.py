@@ -159,19 +159,15 @@ class Variation:
         kinds = [error_of(each) or each for each in results]
         agreeing = tuple(kinds.index(each) for each in kinds)
         is_useful = is_valid and bool(run.statements or any(agreeing))
-        self._results[program] = results, old.probes, new.probes
+        is_refused = all(map(error_of, results))
+        self._results[program] = outcome = results, old.probes, new.probes
         # An edit that is refused, or that alters nothing, counts as half a success.
-        is_dull = (
-            all(map(error_of, results))
-            or self._results.get(program.parent) == self._results[program]
-        )
+        is_dull = is_refused or self._results.get(program.parent) == outcome
         is_rewarded = is_useful and not (is_dull and self._stock.material.chance(0.5))
         self._stock.editor.learn(program.edits[-1:], is_rewarded)
         if not is_useful or program.is_final:
             return Status.KNOWN
-        # Beside a name that the old version lacks, nothing else can be compared.
-        lacks = (self._comparison.code.is_about_new_name(d.complaint) for d in run.differences)
-        is_comparable = not (any(lacks) or all(map(error_of, results)))
+        is_comparable = not (is_refused or self._comparison.old_lacks_a_name(run.differences))
         if not program.edits:
             self._parents.starts += [program] * (3 if usage.is_favoured and is_comparable else 1)
         way = tuple(old.probes), tuple(new.probes), agreeing, new.error, new.trace.get("type")
@@ -224,7 +220,6 @@ class Variation:
 
     def _shrunk(self) -> list[Program]:
         """All at once, since a round may cost a start of the runner."""
-
         runs = self._most_telling()
         best = {run.value: run for run in runs if not self._is_hidden(run)}
         pending = {source: list(simpler(source)) for source in best}
