@@ -1,4 +1,4 @@
-"""What code does beside returning: files, logs, warnings and the calls of mocks."""
+"""What code does beside returning: files, logs, warnings, the environment and calls of mocks."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ _WRITING = os.O_WRONLY | os.O_RDWR
 _COPIED_DEPTH = 5
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork"}
 _ALTERING = {"os.rename", "os.remove", "os.chmod", "shutil.rmtree"}
-_AUDITED = {"open", "sqlite3.connect", *_ALTERING, *_STARTS}
+_SETTING = {"os.putenv", "os.unsetenv"}
+_AUDITED = {"open", "sqlite3.connect", *_ALTERING, *_STARTS, *_SETTING}
 
 
 class Effects:
@@ -36,6 +37,7 @@ class Effects:
         self._lists: dict[str, list[Any]] = {}
         self.written: dict[str, Any] = {}
         self._removed: set[str] = set()
+        self._variables: dict[str, str | None] = {}  # Of the environment, as they were.
         if not self._mocks_watched and (mock := sys.modules.get("unittest.mock")):
             self._watch_mocks(mock)
 
@@ -47,6 +49,16 @@ class Effects:
                 yield f"mode {path}", content[1]
         for path in sorted(self._removed - self.written.keys()):
             yield f"file {path}", "(removed)"
+        for name, was in sorted(self._variables.items()):
+            if os.environ.get(name) != was:
+                yield f"environment {name}", os.environ.get(name, "(removed)")
+
+    def restore_environment(self) -> None:
+        for name, was in list(self._variables.items()):
+            if was is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = was
 
     def _add(self, key: str, item: object) -> None:
         self._lists.setdefault(key, []).append(item)
@@ -56,6 +68,8 @@ class Effects:
             return
         if event in _STARTS:
             return self._on_read(None)
+        if event in _SETTING:
+            return self._note_variable(os.fsdecode(args[0]))
         with suppress(TypeError, OSError):  # A descriptor, or a working folder that is gone.
             path = os.path.abspath(os.fsdecode(args[event == "os.rename"]))
             if event == "sqlite3.connect" or (event == "open" and not args[2] & _WRITING):
@@ -70,6 +84,11 @@ class Effects:
                 self.written.setdefault(path, None)
                 if event == "os.rename":
                     self._note_removal(os.path.abspath(os.fsdecode(args[0])), args[2])
+
+    def _note_variable(self, name: str) -> None:
+        """`os.environ` still has its old value. pytest keeps the name of its phase there."""
+        if self._active() and name != "PYTEST_CURRENT_TEST":
+            self._variables.setdefault(name, os.environ.get(name))
 
     def _note_removal(self, path: str, folder: int | None) -> None:
         """With a `folder`'s descriptor, it is `rmtree` at work."""

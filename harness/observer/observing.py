@@ -106,7 +106,7 @@ class Observer:
     def end(self, printed: tuple[str, str] = ("", "")) -> None:
         if self.is_active():
             for key, value in (*self.effects.gathered(), *zip(("stdout", "stderr"), printed)):
-                if value or key.startswith("file "):
+                if value or key.startswith(("file ", "environment ")):
                     self.event(self.clean(key), value)
             for key, value in self.changed_state().items():
                 self.event(key, value)
@@ -220,7 +220,7 @@ class Observer:
         is_operator = type(function) is str and function.startswith("__")
         if is_operator and function in ("__contains__", "__setitem__"):
             args = (*args[1:], args[0])  # Python evaluates their object second.
-        if (count := self._counts[site]) < MAX_REPEATS:  # A long loop should run at its own speed.
+        if (count := self._counts[site]) < MAX_REPEATS:
             self._calling[id(sys._getframe(1))] = site
             if type(function) is type and function.__module__ in ("builtins", "itertools"):
                 self._wrappers.add(site)
@@ -230,20 +230,20 @@ class Observer:
         return partial(function, *args, **kwargs) if callable(function) else function
 
     def _see(self, site: str, value: Any, raised: bool = False) -> Any:
-        count = self._counts[site]
+        if (count := self._counts[site]) >= MAX_REPEATS:  # A long loop should run at its own speed.
+            if self._hits and self._thread == threading.get_ident():
+                self.take_hits()
+            return value
         self._counts[site] = count + 1
         if pending := self._pending.pop(site, None):
             if not raised:
                 self.recorder.returned(*pending, value)
             if self.recorder.is_of_project(pending[0]):
                 self.calls[f"{site}#{count}"] = pending[0]
-        is_idle = count >= MAX_REPEATS and not self._hits
         is_due = self.is_active() or self._may_run_later(site, value)
-        if not is_idle and is_due and self._thread == threading.get_ident():
-            if count >= MAX_REPEATS:
-                self.take_hits()
-            elif not self._is_called_back(sys._getframe(2 if raised else 1)):
-                self.event(f"{site}#{count}", value, raised=raised)
+        is_own = is_due and self._thread == threading.get_ident()
+        if is_own and not self._is_called_back(sys._getframe(2 if raised else 1)):
+            self.event(f"{site}#{count}", value, raised=raised)
         return value
 
     def _is_called_back(self, frame: Any) -> bool:

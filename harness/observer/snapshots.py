@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import builtins
 import dis
+import gc
 import inspect
 import io
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
 from typing import Any, Callable, Dict, Tuple, Union
@@ -187,7 +188,7 @@ class Viewer:
         if not parts:
             return self._used_up(lambda: self._items(value, part))
         if kind in (list, tuple, dict):
-            return {**parts, **{key: part(key, read, 0) for key, read in _members(value)}}
+            return {**parts, **{key: part(key, read, 0) for key, read in members(value)}}
         expressions = self._expressions(value, kind, hops)
         for expression, cost in expressions.items():
             parts[expression] = part(expression, partial(_reader(expression), value), cost)
@@ -195,6 +196,7 @@ class Viewer:
             kind in (types.FunctionType, partial)
             and hops == _PROPERTY_HOPS
             and self._is_made(value)
+            and not _acts_on(value, above.values())
         ):
             calls = {f"{IT}({given})": _reader(f"{IT}({given})") for given in _TRIAL_ARGUMENTS}
             tried: Any = self._used_up(
@@ -251,13 +253,21 @@ class Viewer:
         return found
 
 
+def _acts_on(function: Any, holders: Iterable[object]) -> bool:
+    """Then it is a method in all but name, and to try it might change what is being looked at."""
+    inner = getattr(function, "func", function)
+    cells = gc.get_referents(*(inner.__closure__ or ()))
+    bound = [getattr(inner, "__self__", None), *getattr(function, "args", ()), *cells]
+    return not {*map(id, bound)}.isdisjoint(id(each) for each in holders if each is not function)
+
+
 def _is_small_copy(value: object, model: object) -> bool:
     """Comparing large ones at every step through a graph would take its size squared."""
     digest, parts = fingerprint(value, most=_SMALL)
     return parts <= _SMALL and digest == fingerprint(model, most=_SMALL)[0]
 
 
-def _members(value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
+def members(value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
     yield f"len({IT})", partial(len, value)
     if type(value) is dict:
         yield f"list({IT})", partial(list, value)
@@ -301,19 +311,19 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
 
 @lru_cache(None)
 def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]:
-    members = {name: raw for base in kind.__mro__[-2::-1] for name, raw in vars(base).items()}
+    defined = {name: raw for base in kind.__mro__[-2::-1] for name, raw in vars(base).items()}
     found = []
     if issubclass(kind, BaseException):
         bases = f"[base.__name__ for base in type({IT}).__mro__ if base.__name__[0] != '_']"
         found += [(bases, 0), (MESSAGE, 0)]
-        members.pop("args", None)  # The message shows them.
+        defined.pop("args", None)  # The message shows them.
     else:
-        found += [(f"{name}({IT})", 0) for name in ("repr", "str") if f"__{name}__" in members]
-    if "keys" in members and "__getitem__" in members:
+        found += [(f"{name}({IT})", 0) for name in ("repr", "str") if f"__{name}__" in defined]
+    if "keys" in defined and "__getitem__" in defined:
         found.append((f"dict({IT})", 0))
     elif issubclass(kind, (list, tuple)):
         found.append((f"list({IT})", 0))
-    for name, raw in sorted(members.items()):
+    for name, raw in sorted(defined.items()):
         if name[0] == "_" or not name.isidentifier():
             continue
         if isinstance(raw, (types.MemberDescriptorType, types.GetSetDescriptorType)):
@@ -322,7 +332,7 @@ def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]
             found.append((f"{IT}.{name}", 1))
         elif computed and own and _is_getter(raw):
             found.append((f"{IT}.{name}()", 1))
-    found += [(f"{IT}.{name}()", 1) for name in ("__len__", "__bool__") if own and name in members]
+    found += [(f"{IT}.{name}()", 1) for name in ("__len__", "__bool__") if own and name in defined]
     return [(expression, cost) for expression, cost in found if computed or not cost]
 
 

@@ -124,3 +124,11 @@ def test_many_changes_of_one_kind_do_not_bury_another():
     every = [*(finding(n, "value") for n in range(12)), finding(99, "now-raises", ("", "KeyError"))]
     listed = [group.findings[0].code for group in grouped(every)]
     assert listed[:4] == ["f(0)", "f(1)", "f(99)", "f(2)"]
+
+
+def test_a_test_that_shows_a_difference_is_varied_before_shorter_ones(project, tried):
+    plain = "".join(f"def test_{n}():\n    shop.sign('EUR')\n" for n in range(30))
+    telling = "def test_z():\n    shop.sign('EUR')\n    shop.sign('USD')\n"
+    source = "SIGNS = {'EUR': 'E', 'USD': 'D'}\ndef sign(name):\n    return SIGNS[name]\n"
+    project.change(source, "'D'", "'S'", test=f"import shop\n{plain}{telling}", examples=10)
+    assert "test_shop.py::test_z" in {run.value.test for run in tried[0]}

@@ -81,6 +81,12 @@ CASES = {
         "50",
         "db = Mock()\n    shop.connect(db)",
     ),
+    "an environment variable": (
+        "import os\ndef connect(db):\n    os.environ['SHOP_WAIT'] = str(db.count() + 1)\n",
+        "+ 1",
+        "+ 2",
+        "shop.connect(Mock(count=lambda: 3))",
+    ),
     "a file that is removed": (
         "import os\ndef done(job):\n    if job.size() > 1:\n        os.remove(job.path)\n",
         "> 1",
@@ -112,6 +118,13 @@ def test_writing_by_way_of_a_draft_stays_the_same(project):
     drafted = "open('draft', 'w').close()\n    os.replace('draft', path)"
     test = HEAD + "shop.save(Mock(path=lambda: 'job.txt'))"
     assert project.change(source, direct, drafted, test=test).verdict == "same"
+
+
+def test_a_variable_that_is_put_back_stays_the_same(project):
+    source = "import os\ndef wait(db):\n    return db.count()\n"
+    lent = "os.environ['SHOP'] = '1'\n    del os.environ['SHOP']\n    return"
+    test = HEAD + "shop.wait(Mock(count=lambda: 3))"
+    assert project.change(source, "return", lent, test=test).verdict == "same"
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ class Examples:
     ) -> None:
         self._observer = observer = Observer(Plan(**plan), apart=lambda work: work())
         self._tree = observer.plan.tree
+        sys.argv = ["example.py"]
         for name in [name for name in sys.modules if name.partition(".")[0] in load]:
             del sys.modules[name]  # The project's module has the name of a standard one.
         if settings:  # As its tests were seen to do.
@@ -141,6 +142,7 @@ class Examples:
                 seen[f"variable {name}"] = observer.snapshot(names[name])
         effects = {**dict(observer.effects.gathered()), **printed}
         wrote = bool(observer.effects.written)
+        observer.effects.restore_environment()
         observer.take_hits()
         probes = sorted(observer.probes)
         effects.update(observer.changed_state())

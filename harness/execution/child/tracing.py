@@ -11,6 +11,7 @@ from __future__ import annotations
 import ast
 import re
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import CodeType, FrameType
@@ -172,8 +173,10 @@ class Tracer:
     def _open(self, name: str) -> _File | None:
         if not name.startswith(self._roots):
             return None
-        with suppress(OSError, SyntaxError, ValueError), open(name, "rb") as file:
-            return _File(name, ast.parse(source := file.read()), height(source))
+        with suppress(OSError, SyntaxError, ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # The parser's would count as the traced call's own.
+            with open(name, "rb") as file:
+                return _File(name, ast.parse(source := file.read()), height(source))
         return None
 
     def _enter(self, file: _File, frame: FrameType) -> None:

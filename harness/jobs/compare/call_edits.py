@@ -1,10 +1,11 @@
 """Edits of calls: other arguments, optional parameters, iterators, callables, and operations."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from harness.jobs.compare.phrasing import crossed, respaced
+from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.text_edits import rename, shared_part
 from harness.search.edits.editor import EDITS, Pair, other_kind
 from harness.search.edits.material import Edit, Material, weighted
@@ -16,6 +17,8 @@ from harness.values.objects import CALL, NAMED, SOURCE, STANDARD
 
 Parameter = Mapping[str, Any]  # See `child.hints`.
 
+# A caller's own sequence may have no other method. Python can still loop over it.
+ONLY_INDEXED = "type('Items', (), {{'__getitem__': {}.__getitem__}})()"
 _MAX_STEPS = 8
 _MINDS_CLASS = {"type", "cls", "__class__", "isinstance", "super"}
 _FUNCTIONS = [
@@ -28,7 +31,7 @@ _FUNCTIONS = [
 _ANYTHING = [
     *(0, 1, 2, 3, -1, 10, 1.5, True, False, None, "", "a", "ab c", "1"),
     *([], [1, 2, 3], [3, 1, 2, 1], ["a", "b"], [[1, 2], [3]], {}, {"a": 1}),
-    *({"$tuple": [1, 2]}, {"$bytes": "6162"}, _FUNCTIONS[0], _FUNCTIONS[5]),
+    *({"$tuple": [1, 2]}, {"$bytes": "6162"}, *_FUNCTIONS[:2], _FUNCTIONS[5]),
 ]
 
 
@@ -68,11 +71,16 @@ def switches(value: Any) -> Iterator[tuple[str, bool]]:
     return ((name, node) for name, node in keywords(value) if type(node) is bool)
 
 
-def with_a_gap(value: Any) -> Iterator[Any]:
-    """An input with one part None, empty or zero."""
+def with_one_part(value: Any, others: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+    """An input with each part in turn replaced by each of its `others`."""
     for path, _, node in places(value, False)[1:]:
-        empty = [type(node)()] if kind_of(node) in ("str", "list", "dict", "int", "float") else []
-        yield from (replaced(value, path, gap) for gap in (None, *empty))
+        yield from (replaced(value, path, other) for other in others(node))
+
+
+def gaps(node: Any) -> list[Any]:
+    """None, empty or zero."""
+    can_be_empty = kind_of(node) in ("str", "list", "dict", "int", "float")
+    return [None, type(node)()] if can_be_empty else [None]
 
 
 def as_compared(value: Any, pairs: Sequence[Pair]) -> Iterator[Any]:
@@ -90,7 +98,7 @@ def _iterator(node: Any) -> Any:
     return _made("builtins:iter", node)
 
 
-def another_form(m: Material, slot: Slot, node: Any) -> Any:
+def other_forms(node: Any) -> list[Any]:
     """The same content as a caller might also pass it."""
     forms: list[Any] = []
     if type(node) is str:
@@ -103,8 +111,13 @@ def another_form(m: Material, slot: Slot, node: Any) -> Any:
         record: Step = {"of": "types:SimpleNamespace", "args": [], "kwargs": node}
         forms += [as_input(record)] if kind_of(node) == "dict" else []
     elif items is not None:
-        forms = [_iterator(node), _iterator(node), {"$tuple": items}, items]
-    return m.pick([None, *forms])
+        indexed = {OBJECT: [SOURCE, ONLY_INDEXED.format(literal(items))]}
+        forms = [_iterator(node), {"$tuple": items}, items, indexed]
+    return forms
+
+
+def another_form(m: Material, slot: Slot, node: Any) -> Any:
+    return m.pick([None, *other_forms(node)])
 
 
 def as_iterator(m: Material, slot: Slot, node: Any) -> Any:

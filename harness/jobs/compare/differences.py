@@ -18,6 +18,7 @@ from harness.observer.snapshots import (
     TYPE,
     UNSEEN,
     Snapshot,
+    members,
     shown,
 )
 from harness.values.changes import Kind
@@ -31,6 +32,12 @@ _FLAGS = ("True", "False", "None")
 _NEIGHBOURS, _MAX_LINKS = 10, 3
 _BY_BRACKET = {"[": "'list'", "(": "'tuple'"}
 _SORTED = f"sorted({IT}, key=repr)"
+_EFFECT_NAMES = {
+    "mock": "calls of",
+    "mode": "mode of the file",
+    "debug": "log",
+    "environment": "environment variable",
+}
 
 Samples = Sequence[Snapshot]  # Of one thing in one version, from several runs.
 _Part = tuple[tuple[str, ...], str, str]  # Its path, and its old and new text.
@@ -102,7 +109,7 @@ def common_length(one: str, other: str) -> int:
 
 def effect_in_words(found: Difference) -> str:
     kind, _, name = found.key.partition(" ")
-    what = {"mock": "calls of", "mode": "mode of the file", "debug": "log"}.get(kind, kind)
+    what = _EFFECT_NAMES.get(kind, kind)
     part = f", as `it`: {found.applied_to('it')}" if found.path else ""
     return f"The {what} {name}".rstrip() + part
 
@@ -152,8 +159,8 @@ def part_at(snapshot: Snapshot, path: Sequence[str]) -> str:
     whole = snapshot
     for step in path:
         snapshot = followed(whole, snapshot)
-        is_stored = isinstance(snapshot, dict) and step in snapshot
-        parts: Any = snapshot if is_stored else _by_place_and_rank(snapshot)
+        parts: Any = _opened(snapshot)
+        parts = parts if step in parts else _by_place_and_rank(snapshot)
         snapshot = parts.get(step, NOTHING)
     return _text(followed(whole, snapshot))
 
@@ -203,6 +210,8 @@ def _unequal(
         olds, news, linked = targets[: len(olds)], targets[len(olds) :], linked + 1
     if (moving := _shuffled_places(olds)) and all(map(_items, news)):
         olds, news = ([_by_place_and_rank(each, moving) for each in side] for side in (olds, news))
+    if _only_some_are_plain([*olds, *news]):
+        olds, news = list(map(_opened, olds)), list(map(_opened, news))
     every: Any = [*olds, *news]
     if not all(isinstance(each, dict) for each in every):
         if texts := _unmasked(list(map(_text, olds)), list(map(_text, news))):
@@ -220,6 +229,27 @@ def _unequal(
         if NOTHING not in parts or not (is_cut or is_optional):
             sides = parts[: len(olds)], parts[len(olds) :]
             yield from _unequal(*sides, (*path, key), links, linked)
+
+
+def _opened(snapshot: Snapshot) -> dict[str, Snapshot]:
+    """Plain data in the form that it would have if it held an object."""
+    if isinstance(snapshot, dict):
+        return snapshot
+    with suppress(TypeError, *UNPARSABLE):
+        value = literal_value(snapshot)
+        parts = members(value) if type(value) in (list, tuple, dict) else ()
+        return {TYPE: repr(type(value).__name__), **{key: shown(read()) for key, read in parts}}
+    return {}
+
+
+def _only_some_are_plain(samples: Samples) -> bool:
+    """And they may print alike, as a dict and its subclass do, so that a part must be shown."""
+    if len(set(map(type, samples))) == 1:
+        return False
+    printed = {_text(each) if isinstance(each, dict) else repr(each) for each in samples}
+    opened = list(map(_opened, samples))
+    outlines = {(str(each.get(TYPE)), str(each.get(f"len({IT})"))) for each in opened}
+    return all(opened) and 1 in (len(printed), len(outlines))
 
 
 def _items(snapshot: Snapshot) -> list[Snapshot]:

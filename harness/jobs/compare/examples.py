@@ -67,7 +67,7 @@ class Examples:
         given = [call for source in typed for call in seeds.typed(pair, source, self.targets)]
         replayed = [call for source in accepted for call in seeds.last_call(pair, source)]
         matches = seeds.for_changed_patterns(comparison)
-        varied = self.variation.run(pair, matches)
+        varied = self.variation.run(pair, matches.texts)
         if any(finding.difference.reason in ACCUSING for finding in varied):
             return findings + without_repeats(varied, ())  # More would not change the verdict.
         explored = self._explore(old, new, given, replayed, matches)
@@ -98,7 +98,12 @@ class Examples:
         return dict(outcome.answer)
 
     def _explore(
-        self, old: Names, new: Names, given: list[Step], replayed: list[Step], matches: list[str]
+        self,
+        old: Names,
+        new: Names,
+        given: list[Step],
+        replayed: list[Step],
+        matches: seeds.Matches,
     ) -> list[Finding]:
         comparison, pair, observations = self._comparison, self.pair, self.suites.observations
         words = [target.partition(":")[2] for target in self.targets]
@@ -121,16 +126,16 @@ class Examples:
         is_brief = bool(self.variation.inputs and comparison.bystanders)
         shared = {file: name for file, name in self.modules.items() if name not in self._one_sided}
         constants = interface.constants(pair, shared)  # First, since findings may need them.
-        witnesses = Witnesses(pair, shapes)
+        witnesses = Witnesses(pair, shapes, matches.disputed)
         witnesses.asserted = set(map(compact, seeds.shared(asserted, old, new, self.targets)))
         witnesses.given = set(map(compact, replays))
         exploration = Exploration(pair, edits, witnesses, is_brief)
         material = exploration.corpus.editor.material
-        material.matches += matches
+        material.matches += matches.texts
         material.add_constants(n for t in self.targets[:2] for n in edits.members(t) if n[0] != "_")
         exploration.start_from([*own, *seeds.spread(self._wanted(edited, old))], favoured=True)
         exploration.start_from([*replays, *seeds.spread(self._wanted(usual, old))])
-        exploration.invent(self._to_invent(exploration, edits))
+        exploration.invent(self._to_invent(exploration, edits), matches.disputed)
         material.matches += seeds.matches(comparison, exploration.patterns)
         exploration.search()
         exploration.finish_what_was_cut()

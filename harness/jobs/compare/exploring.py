@@ -9,11 +9,13 @@ from harness.jobs.compare.call_edits import (
     CallEdits,
     as_compared,
     as_input,
+    gaps,
     is_call,
     operation,
+    other_forms,
     subject_of,
     switches,
-    with_a_gap,
+    with_one_part,
 )
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT
@@ -82,8 +84,8 @@ class Exploration:
         if favoured:
             self.corpus.favoured += evenly(sorted(near, key=lambda p: operation(p.value)), 8)
 
-    def invent(self, targets: Sequence[str]) -> None:
-        """Calls from signatures alone, and good ones with each option, gap and awaited text."""
+    def invent(self, targets: Sequence[str], disputed: Sequence[str]) -> None:
+        """Calls from signatures, and good ones with each option, gap, form and awaited text."""
         m = self.corpus.editor.material
         known = Counter(operation(each.value)[0] for each in self.corpus.starts)
         made = [
@@ -99,9 +101,12 @@ class Exploration:
                         as_input(self._edits.with_keyword(m, call, call, parameter))
                         for _ in range(4)
                     ]
-        bare = (v for each in evenly(self.corpus.favoured, 12) for v in with_a_gap(each.value))
+        made = evenly(made, 600)
+        good = [each.value for each in evenly(self.corpus.favoured, 12)]
+        for others in (gaps, other_forms, lambda node: disputed if type(node) is str else ()):
+            made += evenly([each for value in good for each in with_one_part(value, others)], 300)
         met = [v for each in self.corpus.starts for v in as_compared(each.value, each.pairs)]
-        self.start_from([*evenly(made, 600), *evenly(list(bare), 300), *evenly(met, 200)])
+        self.start_from([*made, *evenly(met, 200)])
 
     def search(self) -> None:
         comparison, examples = self._comparison, self._examples

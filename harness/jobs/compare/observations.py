@@ -47,6 +47,7 @@ class Usage(NamedTuple):
     route: Route
     events: Sequence[tuple[str, Event]]  # The old version's, and then the new one's.
     is_favoured: bool  # The change was written for it.
+    differs: bool  # It received something else, or ended otherwise.
     may_differ: bool
 
 
@@ -109,11 +110,20 @@ class Observations:
                 events = [*old.record(test).events.items(), *record.events.items()]
                 if (record.probes or old.record(test).probes or is_favoured) and not is_outdated:
                     hit = frozenset(self.hit(test, tests_of))
+                    outcomes = {record.outcome, old.record(test).outcome}
+                    differs = test in shown or outcomes == {PASSED, FAILED}
                     may_differ = is_favoured or test in shown or record.outcome != PASSED
                     sides = enumerate((old.record(test), record))
                     route = comparison.code.route((at, p) for at, r in sides for p in r.probes)
                     found[test] = Usage(
-                        record.file, record.seconds, hit, route, events, is_favoured, may_differ
+                        record.file,
+                        record.seconds,
+                        hit,
+                        route,
+                        events,
+                        is_favoured,
+                        differs,
+                        may_differ,
                     )
         return max(self._runs, default=OLD), found
 

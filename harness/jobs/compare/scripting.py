@@ -48,6 +48,7 @@ _EFFECTS = {
     "debug": ("import io, logging", _LOGGED.replace("{level}", "DEBUG"), "log.getvalue()"),
     "warnings": ("import warnings", _WARNED, "[repr(each.message) for each in warned]"),
     "file": ("from pathlib import Path", "{call}", "Path({name!r}).read_bytes()"),
+    "environment": ("import os", "{call}", "os.environ.get({name!r})"),
     "mode": ("import os", "{call}", "oct(os.stat({name!r}).st_mode)"),
 }
 

@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.execution.hooks import EngineHooks
 from harness.jobs.compare.call_edits import as_input, calls_in, operation
@@ -91,11 +91,19 @@ def for_hints(comparison: Comparison, entries: Sequence[Any]) -> dict[str, list[
     return dict(zip(hints, values, strict=False))
 
 
-def for_changed_patterns(comparison: Comparison) -> list[str]:
-    """Matches of each text that only one version has, if it reads as a regular expression.
+class Matches(NamedTuple):
+    drawn: Sequence[str]
+    disputed: Sequence[str]  # An old pattern and the new one read each differently.
 
-    Half are those that it and the most similar text of the other version read differently.
-    """
+    @property
+    def texts(self) -> list[str]:
+        """Half are disputed."""
+        times = math.ceil(len(self.drawn) / max(1, len(self.disputed)))
+        return [*self.drawn, *[*self.disputed] * times]
+
+
+def for_changed_patterns(comparison: Comparison) -> Matches:
+    """Of each text that only one version has, if it reads as a regular expression."""
     old, new = (set(_texts(comparison, side)) for side in (OLD, NEW))
     patterns = sorted(each for each in old ^ new if _PATTERN.search(each[0]))
     pairs = set()
@@ -104,9 +112,8 @@ def for_changed_patterns(comparison: Comparison) -> list[str]:
         for twin in get_close_matches(pattern[0], others, n=1, cutoff=_AKIN):
             pairs.add(tuple(sorted([pattern, (twin, others[twin])])))
     if not ((drawn := matches(comparison, patterns)) and pairs):
-        return drawn
-    disputed = _drawn(comparison, "draw_disputed", patterns=sorted(pairs))
-    return [*drawn, *disputed * math.ceil(len(drawn) / max(1, len(disputed)))]
+        return Matches(drawn, ())
+    return Matches(drawn, _drawn(comparison, "draw_disputed", patterns=sorted(pairs)))
 
 
 def _texts(comparison: Comparison, side: int) -> Iterator[tuple[str, int]]:

@@ -25,6 +25,8 @@ from harness.jobs.compare.simplifying import beginnings, directly, is_odd, simpl
 from harness.jobs.compare.targets import owner
 from harness.jobs.compare.variety import Mark, further, marks
 from harness.observer.snapshots import DELIBERATE
+from harness.repos.edits import Route
+from harness.repos.statements import NEW
 from harness.search.algorithms import Budget, confirm, shrink
 from harness.search.shapes import bulk
 from harness.values.canonical import compact
@@ -42,8 +44,10 @@ _MANY_SEAMS = 10  # So many in a text are as strange as an argument of an odd ty
 
 
 class Witnesses:
-    def __init__(self, pair: Pair, shapes: PhrasedShapes) -> None:
+    def __init__(self, pair: Pair, shapes: PhrasedShapes, disputed: Sequence[str]) -> None:
+        """An old pattern and the new one read the `disputed` texts differently."""
         self._pair, self._comparison, self.shapes = pair, pair.comparison, shapes
+        self._disputed = disputed
         self.asserted: set[str] = set()  # Inputs whose new result a test asserts.
         self.given: set[str] = set()  # Inputs that are kept however many are like them.
         self._kept: defaultdict[object, list[Finding]] = defaultdict(list)
@@ -115,11 +119,16 @@ class Witnesses:
                 run.value,
                 asserted=compact(run.value) in self.asserted,
                 lines=run.lines,
-                route=code.route(run.probes),
+                route=code.route(run.probes) | self._route_in_patterns(run.value),
                 strangeness=strangeness(run.value, self.shapes) + run.strangeness,
                 run=run,
                 follows=index > 0,
             )
+
+    def _route_in_patterns(self, value: Any) -> Route:
+        """No probe can stand in a pattern, so each disputed text counts as one of its branches."""
+        parts = (place.node for place in self.shapes.places(value)) if self._disputed else ()
+        return frozenset((0, NEW, part) for part in parts if part in self._disputed)
 
     def settled(self) -> list[Finding]:
         """The findings of every change that has a confirmed example. Only those have `code`."""

@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from harness.jobs.compare.call_edits import ONLY_INDEXED
 from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.places import Place
@@ -22,7 +23,7 @@ _ORDERINGS = ("==", "!=", "<", "<=", ">", ">=", "in")
 _ALSO_AS = {  # By type: the forms in which a caller might pass the same content.
     "int": ("float({})", "Fraction({})", "Decimal({})", "-{}", "{} + 0.5"),
     "float": ("int({})", "Fraction({})", "Decimal({})", "-{}"),
-    "list": ("tuple({})", "iter({})", "set({})"),
+    "list": ("tuple({})", "iter({})", "set({})", ONLY_INDEXED),
     "tuple": ("list({})", "iter({})"),
     "set": ("frozenset({})", "sorted({})"),
     "dict": ("list({}.items())", "OrderedDict({})", "SimpleNamespace(**{})"),

@@ -41,16 +41,21 @@ def _function(test: str) -> str:
     return test.partition("[")[0]
 
 
+def _standing(usage: Usage) -> int:
+    """A test that already shows a difference is one edit away from others."""
+    return 2 if usage.is_favoured else int(usage.differs)
+
+
 def _candidates(usages: Mapping[str, Usage]) -> dict[str, Usage]:
     """The shortest first, and only a few that go one way."""
-    turns, ranked = Counter[object](), list[tuple[bool, int, int, str]]()
+    turns, ranked = Counter[object](), list[tuple[int, int, int, str]]()
     quick = {s for usage in usages.values() if usage.seconds < _SLOW for s in usage.statements}
     for test, usage in sorted(usages.items(), key=lambda each: (len(each[1].events), each[0])):
-        way = usage.route, usage.statements
+        way = usage.route, usage.statements, usage.differs
         is_worth_it = usage.seconds < (_SLOW if usage.statements <= quick else _SLOWEST)
         if (usage.is_favoured or is_worth_it) and turns[_function(test), way] < _MAX_CASES:
             turns.update([(_function(test), way), way])
-            ranked.append((not usage.is_favoured, turns[way], len(ranked), test))
+            ranked.append((-_standing(usage), turns[way], len(ranked), test))
     return {test: usages[test] for *_, test in sorted(ranked)[:_MAX_CANDIDATES]}
 
 
@@ -60,15 +65,15 @@ class Seeds:
         self.usages = self._chosen(usages)
 
     def _chosen(self, usages: Mapping[str, Usage]) -> dict[str, Usage]:
-        """Up to half are those that the change was written for. Each adds most to the routes."""
+        """Up to half go by their standing. Each adds most to the routes."""
         left, chosen, taken = _candidates(usages), dict[str, Usage](), Counter[object]()
 
-        def gain(test: str) -> tuple[bool, float]:
+        def gain(test: str) -> tuple[int, float]:
             usage = left[test]
             steps = (1 / (1 + step[0]) / (1 + taken[step]) ** 2 for step in sorted(usage.route))
             unseen = sum(not taken[statement] for statement in usage.statements)
-            is_due = usage.is_favoured and 2 * len(chosen) < MAX_TESTS
-            return is_due, (_SLIGHT + unseen + sum(steps)) / (1 + taken[_function(test)])
+            standing = _standing(usage) if 2 * len(chosen) < MAX_TESTS else 0
+            return standing, (_SLIGHT + unseen + sum(steps)) / (1 + taken[_function(test)])
 
         while left and len(chosen) < MAX_TESTS:
             usage = left.pop(test := max(left, key=gain))
