@@ -53,6 +53,7 @@ _PROPERTY_HOPS = 2  # A property may make a new object each time, without end.
 _BY_REPR = {*STANDARD, "re.Pattern", "builtins.slice"} - {"collections.deque"}
 _CUT_PATTERN = 200  # A pattern's `repr` shows no more characters than these.
 _ARRAY = [f"{IT}.shape", f"str({IT}.dtype)", f"{IT}.tolist()"]
+_CONVERSIONS = ("__len__", "__bool__", "__int__", "__float__", "__bytes__", "__fspath__")
 _TRIAL_ARGUMENTS = ("", "1", "100", "'a'", "2, 3")
 
 
@@ -300,6 +301,8 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
         return [f"sorted(map(repr, {IT}))"]
     if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
         return [f"{IT}.__name__"]
+    if hasattr(kind, "hexdigest") and not kind.__dictoffset__:
+        return [f"{IT}.name", f"{IT}.hexdigest()"]
     if "re.Match" in names:
         return [f"repr({IT})", f"{IT}.group()", f"{IT}.groups()", f"{IT}.groupdict()"]
     if "xml.Element" in names:
@@ -332,7 +335,7 @@ def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]
             found.append((f"{IT}.{name}", 1))
         elif computed and own and _is_getter(raw):
             found.append((f"{IT}.{name}()", 1))
-    found += [(f"{IT}.{name}()", 1) for name in ("__len__", "__bool__") if own and name in defined]
+    found += [(f"{IT}.{name}()", 1) for name in _CONVERSIONS if own and name in defined]
     return [(expression, cost) for expression, cost in found if computed or not cost]
 
 

@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from harness.jobs.compare.call_edits import as_input
 from harness.jobs.compare.differences import Difference, difference
 from harness.jobs.compare.exploring import OUT_OF_TIME, Exploration
 from harness.jobs.compare.findings import Finding, grouped
+from harness.jobs.compare.inputs import as_input
 from harness.jobs.compare.scripting import script
 from harness.values.call import OPERATORS
 

@@ -2,7 +2,7 @@
 
 import random
 
-from harness.jobs.compare.call_edits import as_input
+from harness.jobs.compare.inputs import as_input
 from harness.jobs.compare.phrasing import PhrasedShapes, crossed, respaced
 from harness.search.edits.material import Material
 

@@ -72,6 +72,11 @@ def test_a_method_keeps_an_owner_of_its_type(edited):
     assert set(made) == {"table.column(table)"}
 
 
+def test_a_module_is_given_to_nothing(edited):
+    made = edited("shop.f(5, 6)", {"shop": {"type": "builtins.module"}}, [edits.neighbour])
+    assert set(made) == {"shop.f(5, 5)", "shop.f(6, 6)"}
+
+
 def test_a_program_with_slices_of_two_axes_runs(project, tried):
     source = "class Grid:\n    def __getitem__(self, at):\n        return at[1] * 2"
     test = ONE_TEST.format("assert shop.Grid()[:, 2] == 4")

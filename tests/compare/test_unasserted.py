@@ -25,6 +25,18 @@ class Price:
 PRICED = "price = shop.Price(Mock(count=lambda: 3))\n    "
 CASES = {
     "a sign": (PRICE.format("neg", "self._cents + 1"), "+ 1", "+ 2", PRICED + "assert -price"),
+    "what converts to a number": (
+        PRICE.format("float", "self._cents / 2").replace("count()", "count() + 1"),
+        "+ 1",
+        "+ 2",
+        PRICED + "assert price",
+    ),
+    "a hash that is not yet read": (
+        "import hashlib\ndef seal(db):\n    return hashlib.sha256(bytes(db.count() + 1))\n",
+        "+ 1",
+        "+ 2",
+        "assert shop.seal(Mock(count=lambda: 3))",
+    ),
     "a formatted text": (
         PRICE.format("format", "str(self._cents + 1)"),
         "+ 1",

@@ -61,6 +61,14 @@ def test_examples_that_show_nothing_new_are_left_out():
     assert listed([finding("f(1)"), finding("f(22)", "'xab'", "'xa'")]) == []
 
 
+def test_another_way_to_one_attribute_is_nothing_new():
+    findings = [finding("a", route=[(0, "p")]), finding("bb", route=[(0, "q")])]
+    assert listed(findings) == ["bb"]
+    for each in findings:
+        each.difference = each.difference._replace(path=("□.mark",))
+    assert listed(findings) == []
+
+
 def test_other_numbers_are_nothing_new():
     assert listed([finding("f(1)", "[1]", "[2]"), finding("f(-1)", "[-1]", "[10]")]) == []
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from harness.execution.writing import require_folder, write_atomically
-from harness.jobs.compare.call_edits import keywords, operation
 from harness.jobs.compare.findings import Finding, Group
+from harness.jobs.compare.inputs import keywords, operation
 from harness.loading.jsonfile import dump_json
 from harness.loading.schemas import read_document
 from harness.repos.statements import NEW, OLD

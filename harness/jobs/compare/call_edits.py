@@ -1,15 +1,16 @@
 """Edits of calls: other arguments, optional parameters, iterators, callables, and operations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+from harness.jobs.compare.forms import iterator_of, other_forms
+from harness.jobs.compare.inputs import as_input, calls_in, without_one
 from harness.jobs.compare.phrasing import crossed, respaced
-from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.text_edits import rename, shared_part
-from harness.search.edits.editor import EDITS, Pair, other_kind
+from harness.search.edits.editor import EDITS, other_kind
 from harness.search.edits.material import Edit, Material, weighted
-from harness.search.shapes import Shapes, Slot, is_member, items_of, kind_of, places, replaced
+from harness.search.shapes import Shapes, Slot, is_member, places
 from harness.values.call import Step
 from harness.values.canonical import compact
 from harness.values.codec import OBJECT
@@ -17,8 +18,6 @@ from harness.values.objects import CALL, NAMED, SOURCE, STANDARD
 
 Parameter = Mapping[str, Any]  # See `child.hints`.
 
-# A caller's own sequence may have no other method. Python can still loop over it.
-ONLY_INDEXED = "type('Items', (), {{'__getitem__': {}.__getitem__}})()"
 _MAX_STEPS = 8
 _MINDS_CLASS = {"type", "cls", "__class__", "isinstance", "super"}
 _FUNCTIONS = [
@@ -31,89 +30,8 @@ _FUNCTIONS = [
 _ANYTHING = [
     *(0, 1, 2, 3, -1, 10, 1.5, True, False, None, "", "a", "ab c", "1"),
     *([], [1, 2, 3], [3, 1, 2, 1], ["a", "b"], [[1, 2], [3]], {}, {"a": 1}),
-    *({"$tuple": [1, 2]}, {"$bytes": "6162"}, *_FUNCTIONS[:2], _FUNCTIONS[5]),
+    *({"$tuple": [1, 2]}, {"$bytes": "6162"}, _FUNCTIONS[0], _FUNCTIONS[5]),
 ]
-
-
-def as_input(call: Step) -> Any:
-    return {OBJECT: [CALL, call]}
-
-
-def is_call(value: Any) -> bool:
-    """An edit may have made an input into something else."""
-    return kind_of(value) == CALL and bool(value[OBJECT][1]["of"])
-
-
-def operation(value: Any) -> tuple[str, str]:
-    """What an input calls first, and its last step."""
-    call = value[OBJECT][1]
-    return call["of"], call["then"][-1]["of"] if call.get("then") else ""
-
-
-def calls_in(value: Any) -> Iterator[Step]:
-    return (node[OBJECT][1] for _, _, node in places(value, False) if kind_of(node) == CALL)
-
-
-def subject_of(value: Any) -> str:
-    """What an input calls first or, for a subclass that a test made, the library's base class."""
-    call = value[OBJECT][1]
-    parts = places(call["args"][1:2], False) if call["of"] == "builtins:type" else ()
-    return str(next((n[OBJECT][1] for *_, n in parts if kind_of(n) == NAMED), call["of"]))
-
-
-def keywords(value: Any) -> Iterator[tuple[str, Any]]:
-    for call in calls_in(value):
-        for part in (call, *call.get("then", ())):
-            yield from part["kwargs"].items()
-
-
-def switches(value: Any) -> Iterator[tuple[str, bool]]:
-    return ((name, node) for name, node in keywords(value) if type(node) is bool)
-
-
-def with_one_part(value: Any, others: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
-    """An input with each part in turn replaced by each of its `others`."""
-    for path, _, node in places(value, False)[1:]:
-        yield from (replaced(value, path, other) for other in others(node))
-
-
-def gaps(node: Any) -> list[Any]:
-    """None, empty or zero."""
-    can_be_empty = kind_of(node) in ("str", "list", "dict", "int", "float")
-    return [None, type(node)()] if can_be_empty else [None]
-
-
-def as_compared(value: Any, pairs: Sequence[Pair]) -> Iterator[Any]:
-    """An input with one of its texts made what the code has compared that to."""
-    for path, _, node in places(value, False) if pairs else ():
-        wanted = (other for text, other in pairs if type(node) is str and text == node)
-        yield from (replaced(value, path, other) for other in wanted)
-
-
-def _made(of: str, node: Any) -> Any:
-    return as_input({"of": of, "args": [node], "kwargs": {}})
-
-
-def _iterator(node: Any) -> Any:
-    return _made("builtins:iter", node)
-
-
-def other_forms(node: Any) -> list[Any]:
-    """The same content as a caller might also pass it."""
-    forms: list[Any] = []
-    if type(node) is str:
-        forms = [list(node), {"$bytes": node.encode(errors="ignore").hex()}]
-        forms += [int(node) if node.isdecimal() else _made("pathlib:Path", node)]
-    elif type(node) in (int, float):
-        forms = [str(node), float(node), bool(node), _made("decimal:Decimal", str(node))]
-    elif (items := items_of(node)) is not None and kind_of(node) in ("dict", "$dict"):
-        forms = [[{"$tuple": pair} for pair in items], _made("types:MappingProxyType", node)]
-        record: Step = {"of": "types:SimpleNamespace", "args": [], "kwargs": node}
-        forms += [as_input(record)] if kind_of(node) == "dict" else []
-    elif items is not None:
-        indexed = {OBJECT: [SOURCE, ONLY_INDEXED.format(literal(items))]}
-        forms = [_iterator(node), {"$tuple": items}, items, indexed]
-    return forms
 
 
 def another_form(m: Material, slot: Slot, node: Any) -> Any:
@@ -121,7 +39,7 @@ def another_form(m: Material, slot: Slot, node: Any) -> Any:
 
 
 def as_iterator(m: Material, slot: Slot, node: Any) -> Any:
-    return _iterator(node)
+    return iterator_of(node)
 
 
 def as_text(m: Material, slot: Slot, node: Any) -> Any:
@@ -353,10 +271,3 @@ def _is_plain(default: Any) -> bool:
     """Not None, nor a sentinel or another object that only the library knows how to make."""
     objects = (n[OBJECT] for *_, n in places(default, False) if type(n) is dict and OBJECT in n)
     return default is not None and all(n in STANDARD or is_member(state) for n, state in objects)
-
-
-def without_one(part: Step) -> Iterator[Step]:
-    for name in part["kwargs"]:
-        yield part | {"kwargs": {key: item for key, item in part["kwargs"].items() if key != name}}
-    if part["args"] and not part["of"].startswith("__"):
-        yield part | {"args": part["args"][:-1]}

@@ -6,10 +6,11 @@ from contextlib import closing
 from typing import Any
 
 from harness.jobs.compare import interface, seeds, targets
-from harness.jobs.compare.call_edits import CallEdits, as_input, calls_in, keywords, operation
+from harness.jobs.compare.call_edits import CallEdits
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.exploring import Exploration
 from harness.jobs.compare.findings import Finding
+from harness.jobs.compare.inputs import as_input, calls_in, keywords, operation
 from harness.jobs.compare.outcomes import Suites
 from harness.jobs.compare.pair import Pair
 from harness.jobs.compare.phrasing import PhrasedShapes

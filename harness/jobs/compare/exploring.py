@@ -5,20 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from harness.jobs.compare.call_edits import (
-    CallEdits,
-    as_compared,
-    as_input,
-    gaps,
-    is_call,
-    operation,
-    other_forms,
-    subject_of,
-    switches,
-    with_one_part,
-)
+from harness.jobs.compare.call_edits import CallEdits
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT
+from harness.jobs.compare.forms import as_compared, gaps, other_forms, with_one_part
+from harness.jobs.compare.inputs import as_input, is_call, operation, subject_of, switches
 from harness.jobs.compare.pair import MAX_STOPS_IN_BATCH, Pair, Run
 from harness.jobs.compare.simplifying import directly, strangeness
 from harness.jobs.compare.witnesses import Witnesses
@@ -102,7 +93,8 @@ class Exploration:
                         for _ in range(4)
                     ]
         made = evenly(made, 600)
-        good = [each.value for each in evenly(self.corpus.favoured, 12)]
+        # The favoured are the plainest, and so often empty.
+        good = [p.value for p in evenly(self.corpus.favoured, 12) + evenly(self.corpus.starts, 6)]
         for others in (gaps, other_forms, lambda node: disputed if type(node) is str else ()):
             made += evenly([each for value in good for each in with_one_part(value, others)], 300)
         met = [v for each in self.corpus.starts for v in as_compared(each.value, each.pairs)]

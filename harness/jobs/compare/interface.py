@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from harness.jobs.compare.call_edits import as_input
 from harness.jobs.compare.differences import RESULT, difference
 from harness.jobs.compare.findings import Finding
+from harness.jobs.compare.inputs import as_input
 from harness.jobs.compare.observations import ROUNDS
 from harness.jobs.compare.pair import Pair, Run
 from harness.loading.statements import ASSIGNMENTS, IMPORTS

@@ -13,10 +13,10 @@ from functools import lru_cache, partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from harness.jobs.compare.call_edits import as_input
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import RESULT, Difference, gist_of
 from harness.jobs.compare.findings import Finding, narrow_causes, plainness
+from harness.jobs.compare.inputs import as_input
 from harness.jobs.compare.observations import Observations
 from harness.jobs.compare.reruns import AGAIN, alone, failing, still_broken
 from harness.jobs.compare.suite_runs import (

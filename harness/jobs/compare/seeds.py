@@ -10,8 +10,8 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from harness.execution.hooks import EngineHooks
-from harness.jobs.compare.call_edits import as_input, calls_in, operation
 from harness.jobs.compare.comparison import Comparison
+from harness.jobs.compare.inputs import as_input, calls_in, operation
 from harness.jobs.compare.pair import Pair
 from harness.jobs.compare.targets import Names, owner
 from harness.repos.statements import NEW, OLD, expressions_in

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from harness.jobs.compare.call_edits import as_input, calls_in, without_one
+from harness.jobs.compare.inputs import as_input, calls_in, without_one
 from harness.jobs.compare.phrasing import PhrasedShapes
 from harness.search.shapes import Shapes, kind_of, places, replaced
 from harness.search.shrinking import simpler_parts

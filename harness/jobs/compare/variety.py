@@ -98,4 +98,6 @@ def _within(group: Group, mark: Mark) -> object:
 def _repeats(finding: Finding, listed: Finding, sort: str) -> bool:
     one, other = finding.difference, listed.difference
     is_alike = one.gist == other.gist and _lost_and_gained(one) == _lost_and_gained(other)
-    return bool(finding.code and finding.code == listed.code) or (is_alike and sort != _ROUTE)
+    is_same_part = bool(one.path) and (one.before, one.after) == (other.before, other.after)
+    is_same_code = bool(finding.code) and finding.code == listed.code
+    return is_same_code or is_same_part or (is_alike and sort != _ROUTE)

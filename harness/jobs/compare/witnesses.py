@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from harness.jobs.compare.call_edits import operation, subject_of
 from harness.jobs.compare.comparison import Comparison
 from harness.jobs.compare.differences import (
     ENDLESS,
@@ -17,6 +16,7 @@ from harness.jobs.compare.differences import (
     difference,
 )
 from harness.jobs.compare.findings import Finding, Group, grouped, narrow_causes, trait
+from harness.jobs.compare.inputs import operation, subject_of
 from harness.jobs.compare.observations import ROUNDS, ROUNDS_IF_UNSTEADY
 from harness.jobs.compare.pair import Pair, Run
 from harness.jobs.compare.phrasing import PhrasedShapes

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from harness.jobs.compare.call_edits import ONLY_INDEXED
+from harness.jobs.compare.forms import ONLY_INDEXED
 from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.places import Place
@@ -182,7 +182,7 @@ def neighbour(at: Place) -> str | None:
         return at.use(at.stock.changed)
     _, other = at.m.pick(list(slots_in(at.tree)))
     at.doubt_unless_alike(other, at.node)
-    return ast.unparse(other)
+    return None if at.type_of(other) == "builtins.module" else ast.unparse(other)
 
 
 def nested(at: Place) -> str | None:
