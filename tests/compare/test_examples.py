@@ -56,6 +56,12 @@ def test_a_sequence_that_can_only_be_indexed_is_tried(project):
     assert any("__getitem__" in each.code and run_plainly(each.code) == "0" for each in changes)
 
 
+def test_a_moment_is_tried_with_a_time_zone(project):
+    source = "from datetime import datetime\ndef stamp(at: datetime):\n    return at.isoformat()\n"
+    changes = project.change(source, "at.iso", "at.replace(tzinfo=None).iso").changes
+    assert any("timezone" in c.code and run_plainly(c.code) == c.after for c in changes)
+
+
 def test_a_usage_message_names_the_example(project):
     source = "import argparse\ndef usage():\n    return argparse.ArgumentParser().prog + '!'\n"
     (change,) = project.change(source, "!", "?").changes

@@ -72,9 +72,17 @@ def test_a_method_keeps_an_owner_of_its_type(edited):
     assert set(made) == {"table.column(table)"}
 
 
-def test_a_module_is_given_to_nothing(edited):
-    made = edited("shop.f(5, 6)", {"shop": {"type": "builtins.module"}}, [edits.neighbour])
+@pytest.mark.parametrize("kind", ["builtins.module", "unittest.mock.Mock"])
+def test_no_module_or_mock_takes_the_place_of_a_value(edited, kind):
+    made = edited("shop.f(5, 6)", {"shop": {"type": kind}}, [edits.neighbour])
     assert set(made) == {"shop.f(5, 5)", "shop.f(6, 6)"}
+
+
+def test_a_moment_gets_another_time_zone(edited):
+    facts = {"at(2020, 1, 2)": {"type": "datetime.datetime"}}
+    made = edited("stamp(at(2020, 1, 2))", facts, [edits.retyped])
+    zoned = "stamp(at(2020, 1, 2).replace(tzinfo=timezone(timedelta(hours=-3.5))))"
+    assert f"from datetime import timezone\nfrom datetime import timedelta\n{zoned}" in made
 
 
 def test_a_program_with_slices_of_two_axes_runs(project, tried):

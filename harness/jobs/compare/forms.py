@@ -1,6 +1,7 @@
 """What a caller might pass in a value's place. These are few enough to be tried one by one."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import timedelta, timezone
 from typing import Any
 
 from harness.jobs.compare.inputs import as_input
@@ -8,11 +9,13 @@ from harness.jobs.compare.scripting import literal
 from harness.search.edits.editor import Pair
 from harness.search.shapes import items_of, kind_of, places, replaced
 from harness.values.call import Step
-from harness.values.codec import OBJECT
+from harness.values.codec import OBJECT, Encoder, Tagging, decode
 from harness.values.objects import SOURCE
 
 # A caller's own sequence may have no other method. Python can still loop over it.
 ONLY_INDEXED = "type('Items', (), {{'__getitem__': lambda _, at: {}[at]}})()"
+ZONE_HOURS = (0, 5.5, -3.5)  # East and west of UTC, by no whole number of hours.
+_ZONES = (None, *(timezone(timedelta(hours=hours)) for hours in ZONE_HOURS))
 
 
 def with_one_part(value: Any, others: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
@@ -50,6 +53,10 @@ def other_forms(node: Any) -> list[Any]:
         forms += [int(node) if node.isdecimal() else _made("pathlib:Path", node)]
     elif type(node) in (int, float):
         forms = [str(node), float(node), bool(node), _made("decimal:Decimal", str(node))]
+    elif kind_of(node) == "datetime.datetime":
+        moment = decode(node)
+        moments = [moment.date(), *(moment.replace(tzinfo=zone) for zone in _ZONES)]
+        forms = list(map(Encoder(tagged=Tagging.EXACT).encode, moments))
     elif (items := items_of(node)) is not None and kind_of(node) in ("dict", "$dict"):
         forms = [[{"$tuple": pair} for pair in items], _made("types:MappingProxyType", node)]
         record: Step = {"of": "types:SimpleNamespace", "args": [], "kwargs": node}

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from harness.jobs.compare.forms import ONLY_INDEXED
+from harness.jobs.compare.forms import ONLY_INDEXED, ZONE_HOURS
 from harness.jobs.compare.phrasing import crossed, respaced
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.places import Place
@@ -28,6 +28,11 @@ _ALSO_AS = {  # By type: the forms in which a caller might pass the same content
     "set": ("frozenset({})", "sorted({})"),
     "dict": ("list({}.items())", "OrderedDict({})", "SimpleNamespace(**{})"),
     "str": ("{}.encode()", "Path({})", "type('Text', (str,), {{}})({})"),
+    "datetime.datetime": (
+        "{}.date()",
+        "{}.replace(tzinfo=None)",
+        *(f"{{}}.replace(tzinfo=timezone(timedelta(hours={at})))" for at in ZONE_HOURS),
+    ),
     "bytes": ("bytearray({})", "{}.decode()"),
 }
 _HOMES = {
@@ -35,6 +40,8 @@ _HOMES = {
     "Decimal": "decimal",
     "OrderedDict": "collections",
     "Path": "pathlib",
+    "timezone": "datetime",
+    "timedelta": "datetime",
     "SimpleNamespace": "types",
 }
 _GENERICS = ("list", "dict", "set", "frozenset", "tuple", "type")
@@ -182,7 +189,9 @@ def neighbour(at: Place) -> str | None:
         return at.use(at.stock.changed)
     _, other = at.m.pick(list(slots_in(at.tree)))
     at.doubt_unless_alike(other, at.node)
-    return None if at.type_of(other) == "builtins.module" else ast.unparse(other)
+    # In a real value's place, a mock would show every call that a refactoring has reworded.
+    is_no_value = at.doubt and at.type_of(other).startswith(("builtins.module", "unittest.mock."))
+    return None if is_no_value else ast.unparse(other)
 
 
 def nested(at: Place) -> str | None:
@@ -263,7 +272,10 @@ def retyped(at: Place) -> str | None:
     args = at.node.args if isinstance(at.node, ast.Call) else []
     kinds = [at.type_of(each).removeprefix("builtins.") for each in args]
     common = next((kind for kind in kinds if kind in _ALSO_AS and kinds.count(kind) > 1), None)
-    kind = common or at.type_of(at.node).removeprefix("builtins.")
+    whole = at.type_of(at.node).removeprefix("builtins.")
+    if whole in _ALSO_AS and not at.is_result and at.m.chance(0.5):
+        common = None
+    kind = common or whole
     if (at.is_result and not common) or kind not in _ALSO_AS:
         return None
     form, at.doubt = at.m.pick(_ALSO_AS[kind]), RETYPED
