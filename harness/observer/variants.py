@@ -14,7 +14,7 @@ from itertools import islice
 from time import perf_counter as _clock  # Bound now, because a test may replace it.
 from typing import Any, Iterator
 
-from .fingerprints import SCALARS, public_attributes
+from .fingerprints import public_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan
@@ -176,24 +176,7 @@ def _facts(value: Any, kind: type) -> dict[str, Any]:
         return {"options": options, "open": is_open, "arity": arity, "placed": names}
     if any(base.__name__ == "DataFrame" for base in kind.__mro__):
         return {"columns": [name for name in value.columns if type(name) is str][:_MAX_COLUMNS]}
-    public = public_attributes(value)
-    return {
-        "literal": _literal(value),
-        "mutable": list(islice(_mutable_parts(value, public), _MAX_COLUMNS)),
-        "attributes": {
-            name: _literal(part) if type(part) in SCALARS else None
-            for name, part in islice(public.items(), _MANY)
-        },
-    }
-
-
-def _mutable_parts(value: Any, public: dict[str, Any]) -> Iterator[str]:
-    """What follows an expression to give a list, dict or set that is its value or in it."""
-    parts = {"": value, **{f".{name}": part for name, part in public.items()}}
-    if type(value) in (list, tuple, dict):
-        items = value.items() if type(value) is dict else enumerate(value)
-        parts.update((f"[{k!r}]", v) for k, v in islice(items, _MANY) if type(k) in (str, int))
-    return (path for path, part in parts.items() if type(part) in (list, dict, set))
+    return {"literal": _literal(value), "attributes": list(islice(public_attributes(value), _MANY))}
 
 
 def _literal(value: object) -> str | None:

@@ -62,7 +62,7 @@ def test_what_feeds_the_change_is_edited_more_than_what_follows_it(edited):
 
 
 def test_no_attribute_of_another_test_s_class_is_borrowed(edited):
-    facts = {"self": {"attributes": {"left": None, "right": None}}}
+    facts = {"self": {"attributes": ["left", "right"]}}
     made = edited("f(self.left)", facts, [edits.borrowed], "f(self.right)\nf(self.elsewhere)")
     assert {code for code in made if "self." in code} == {"f(self.right)"}
 
@@ -109,24 +109,6 @@ def test_a_runner_that_a_program_has_damaged_is_started_again(project, tried):
     failed = [["'closed'" in str(run.sides[0].parts) for run in runs] for runs in tried]
     first = next(at for at, some in enumerate(failed) if any(some))
     assert any(not run.sides[0].error for runs in tried[first + 2 :] for run in runs)
-
-
-WRITER = """
-class Writer:
-    def __init__(self):
-        self.width, self.mark = 9, "*"
-
-    def bold(self, text):
-        return (self.mark[:1] + text)[: self.width]
-"""
-
-
-@pytest.mark.parametrize(("set_up", "verdict"), [("w.width = 5", "changed"), ("pass", "same")])
-def test_an_attribute_is_set_where_the_tests_set_others(project, set_up, verdict):
-    test = ONE_TEST.format(f"w = shop.Writer()\n    {set_up}\n    assert w.bold('a') == '*a'")
-    found = project.change(WRITER, "mark[:1]", "mark[0]", test=test, examples=40)
-    assert found.verdict == verdict
-    assert all("mark = ''" in change.code for change in found.changes)
 
 
 def test_many_changes_of_one_kind_do_not_bury_another():

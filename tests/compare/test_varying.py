@@ -210,23 +210,6 @@ def test_an_annotation_in_its_newer_spelling(project):
     assert any(newer in change.code for newer in ("list[", "tuple[", " | None"))
 
 
-def test_two_results_that_now_share_a_list(project):
-    source = """
-        import functools, types
-
-        def empty():
-            return []
-
-        def new_cart(owner):
-            return types.SimpleNamespace(owner=owner, items=empty())
-    """
-    test = "import shop\ndef test(): assert shop.new_cart('a').items == []"
-    found = varied(project, test, source, ("def empty", "@functools.cache\ndef empty"))
-    assert any(
-        (c.before, c.after, " is " in c.code) == ("False", "True", True) for c in found.changes
-    )
-
-
 def test_annotations_stay_text_where_the_test_postpones_them(project):
     test = "from __future__ import annotations" + MODELS.format([0])
     found = varied(project, test, FIELDS, ("max(map(width, inner), default=0)", "1"))

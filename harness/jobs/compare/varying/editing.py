@@ -73,7 +73,7 @@ def edited(
 
 def _makes_sense(at: Place, text: str) -> bool:
     """A value of another type lacks the method, and another test's class has other attributes."""
-    if (text == at.text and not at.step) or _uses_an_assertion(at.slot, text):
+    if text == at.text or _uses_an_assertion(at.slot, text):
         return False
     own = at.facts(ast.Name("self"))
     has = {
@@ -83,7 +83,7 @@ def _makes_sense(at: Place, text: str) -> bool:
     }
     is_foreign = own and not has.issuperset(_OF_SELF.findall(text))
     is_another_owner = at.is_owner and at.doubt and not isinstance(at.node, ast.Call)
-    return bool(at.step) or not (is_foreign or is_another_owner)
+    return not (is_foreign or is_another_owner)
 
 
 def _rewritten(code: str, at: Place, text: str, known: set[str]) -> str | None:
@@ -91,11 +91,7 @@ def _rewritten(code: str, at: Place, text: str, known: set[str]) -> str | None:
     tree, places, free = _taken_apart(code)
     for each in _with_its_repeats(at.node, places) if at.m.chance(0.3) else [at.node]:
         code = with_replaced(code, each, text)
-    lines = code.split("\n")
-    if at.step:
-        ends = (span_of(statement)[2] for statement in tree.body)
-        lines.insert(max((end for end in ends if end < at.node.lineno), default=0), at.step)
-    block = parse("\n".join([*_prelude(at.needs, text, tree, known), *lines]))
+    block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
     has_names = "*" in known or free_in(block) - free <= known
     return pruned(block) if has_names and ends_publicly(block) else None
 

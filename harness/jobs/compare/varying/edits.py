@@ -15,7 +15,7 @@ from harness.jobs.compare.varying.programs import (
     callee_of,
 )
 from harness.jobs.compare.varying.stock import HINT, Piece, encoded, slots_in
-from harness.loading.statements import literal_value, parse_expression
+from harness.loading.statements import parse_expression
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "|", "&", "^", "@")
@@ -102,19 +102,6 @@ def _with_option(at: Place, is_wanted: Callable[[str], bool]) -> str | None:
         return call_with(call, **{name: literal(m.vary(slot, encoded(default or "")))})
     at.doubt = GUESSED
     return call_with(call, **{name: at.use([*stock.changed[-8:], *map(Piece, "012")])})
-
-
-def setting(at: Place) -> str | None:
-    """An attribute that the change reads, of an object that the tests configure in that way."""
-    own = at.facts(at.node).get("attributes", {}) if isinstance(at.node, ast.Name) else {}
-    names = [name for name in own if own[name] and name in at.stock.settings]
-    if at.stock.assigned.isdisjoint(own) or not names:
-        return None
-    usual = literal_value(own[name := at.m.pick(names)])
-    emptied = not usual if type(usual) is bool else type(usual)()
-    new = at.m.pick((repr(emptied), literal(at.m.vary((name,), encoded(own[name])))))
-    at.step, at.topic, at.doubt = f"{at.text}.{name} = {new}", (name,), GUESSED
-    return at.text
 
 
 def argument(at: Place) -> str | None:
@@ -318,16 +305,6 @@ def used_again(at: Place) -> str | None:
     return f"[{at.text}, {at.text}]" if at.is_final else _member(at, at.node)
 
 
-def shared(at: Place) -> str | None:
-    """Whether two calls give the very same list, dict or set, so that editing one changes both."""
-    paths = at.facts(at.node).get("mutable")
-    if at.slot or not (paths and isinstance(at.node, ast.Call)):
-        return None
-    at.doubt, at.is_final = GUESSED, True  # No test says which way is meant.
-    part = f"({at.text}){at.m.pick(paths)}"
-    return f"{part} is {part}"
-
-
 def respelt(at: Place) -> str | None:
     """An annotation with Python's own generics and unions, or as text."""
     if at.slot != HINT:
@@ -364,7 +341,6 @@ EDITS: Sequence[Edit] = (
     *(option, borrowed, column) * 2,
     *(
         switch,
-        setting,
         argument,
         sibling,
         neighbour,
@@ -376,7 +352,6 @@ EDITS: Sequence[Edit] = (
         retyped,
         missing,
         used_again,
-        shared,
         respelt,
         unwrapped,
     ),

@@ -23,7 +23,6 @@ class Place:
         self.tree, self.slot, self.node = tree, slot, node
         self.text = spelling(node)
         self.needs: list[str] = []
-        self.step = ""  # A statement to come just before.
         self.topic: Slot = slot  # What tells best whether this edit will work again.
         self.doubt, self.is_final = 0, False
         # To put a value in its place would leave out the code that is to be tried.

@@ -64,9 +64,6 @@ class Stock:
         self.words |= {name for name, distance in code.distances.items() if distance < 2}
         near = (s for s, distance in code.around.items() if distance <= _NEAR)
         self.conditions = {word for s in near if _branches(s) for word in s.mentions}
-        self.assigned: set[str] = set()  # The attributes that tests set.
-        before = {word for s in every if s.side == OLD for word in s.mentions}
-        self.settings = before & {word for s in code.statements for word in s.mentions}
         for statement in (s for s in every if s.scope and (s.file, s.scope) in scopes):
             self._see_changed(statement, modules.get(statement.file), public)
         for statement in code.statements:  # Once more, since these matter most.
@@ -90,8 +87,6 @@ class Stock:
             near = *look.earlier, *(node for node in named if isinstance(node, ast.ClassDef))
             fresh = [n for n in near if isinstance(n, DEFINITIONS) and n not in defined]
             defined.update(fresh)
-            targets = (each for node in look.earlier for each in getattr(node, "targets", ()))
-            self.assigned.update(each.attr for each in targets if _is_a_setting(each))
             places = [place for part in (look.expression, *fresh) for place in slots_in(part)]
             for slot, node in places:
                 with suppress(*NOT_PLAIN):
@@ -144,10 +139,6 @@ class Stock:
             self.facts[test].setdefault(label, fact)
             if "members" in fact:
                 self.members[fact["type"]] = fact["members"]
-
-
-def _is_a_setting(target: ast.expr) -> bool:
-    return isinstance(target, ast.Attribute) and ast.unparse(target.value) != "self"
 
 
 def _branches(statement: Statement) -> bool:
