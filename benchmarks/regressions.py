@@ -81,7 +81,8 @@ def measure(commit, clone, python, named):
         folders = [checked_out(clone, commit[key], Path(scratch, key)) for key in keys]
         for rank, is_first, code, is_minor in examples(report["changes"][:10]):
             before, after = (plainly(python, folder, code) for folder in folders[:2])
-            row["unrepeated"] += before == after and not is_minor
+            is_effect = code.rpartition("\n")[2].startswith("#")  # Its last value is not the point.
+            row["unrepeated"] += before == after and not (is_minor or is_effect)
             if folders[2:] and after != before == plainly(python, folders[2], code):
                 row["rank"] = row["rank"] or rank
                 row["by_a_first"] |= is_first

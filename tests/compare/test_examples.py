@@ -62,6 +62,14 @@ def test_a_moment_is_tried_with_a_time_zone(project):
     assert any("timezone" in c.code and run_plainly(c.code) == c.after for c in changes)
 
 
+def test_a_result_that_cannot_be_printed_does_not_read_like_an_error(project):
+    table = "class Table:\n    def __repr__(self):\n        raise ValueError\n"
+    source = f"{table}def load():\n    raise ValueError('closed')\n"
+    (change,) = project.change(source, "raise ValueError('closed')", "return Table()").changes
+    assert change.before == "raises ValueError"
+    assert change.after == "gives a value whose repr raises ValueError"
+
+
 def test_a_usage_message_names_the_example(project):
     source = "import argparse\ndef usage():\n    return argparse.ArgumentParser().prog + '!'\n"
     (change,) = project.change(source, "!", "?").changes

@@ -316,10 +316,16 @@ class Witnesses:
             )
         elif found and not finding.run.costly:
             finding.code = example_of(finding.input, found, finding.run.reading, plain=False)
-            finding.difference = first._replace(before=found.before, after=found.after)
+            before, after = map(_in_words, (found.before, found.after), found.errors)
+            finding.difference = first._replace(before=before, after=after)
             finding.is_plain = False
         elif not finding.run.costly:
             self._unsteady.add(finding.target)
+
+
+def _in_words(text: str, error: str) -> str:
+    """A result that cannot be printed must not read like an error of the call."""
+    return f"gives a value whose repr {text}" if text.startswith("raises ") and not error else text
 
 
 def is_misuse(found: Difference) -> bool:
