@@ -11,13 +11,13 @@ import sys
 import warnings
 from contextlib import suppress
 from importlib.machinery import PathFinder, SourceFileLoader
-from importlib.util import cache_from_source, spec_from_file_location
+from importlib.util import MAGIC_NUMBER, spec_from_file_location
 from traceback import walk_stack
 from types import CodeType
 from typing import Any
 
 from .instrumenting import Lending, TestCode, add_probes, probe_functions
-from .plan import OUTCOMES, USE, Plan
+from .plan import INSTRUMENTED, OUTCOMES, USE, Plan
 
 _VERSION_FILE = '__version__ = version = "0.0.0"\n__version_tuple__ = version_tuple = (0, 0, 0)\n'
 
@@ -99,7 +99,8 @@ class Importer:
         way = Lending if plan.variants else TestCode
         manner = is_test and way.__name__, plan.lenient, plan.detail == USE, sys.flags.optimize
         how = repr((file, probes, manner))
-        kept = f"{cache_from_source(loader.path)}.{hashlib.sha1(how.encode() + source).hexdigest()}"
+        name = hashlib.sha1(MAGIC_NUMBER + how.encode() + source).hexdigest()
+        kept = os.path.join(os.path.dirname(plan.tree), INSTRUMENTED, name)
         with suppress(OSError, EOFError, ValueError):
             code: CodeType = marshal.loads(loader.get_data(kept))
             vars(_imp)["_fix_co_filename"](code, loader.path)  # As `import` does, for a copy's.

@@ -11,7 +11,9 @@ import dis
 import gc
 import inspect
 import io
+import math
 import types
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
@@ -31,6 +33,7 @@ from .fingerprints import (
     set_on,
 )
 from .importing import Importer
+from .timers import TICK, USER_CPU, after
 
 Snapshot = Union[str, Dict[str, Any]]
 _Names = Tuple[str, ...]
@@ -55,9 +58,20 @@ _CUT_PATTERN = 200  # A pattern's `repr` shows no more characters than these.
 _ARRAY = [f"{IT}.shape", f"str({IT}.dtype)", f"{IT}.tolist()"]
 _CONVERSIONS = ("__len__", "__bool__", "__int__", "__float__", "__bytes__", "__fspath__")
 _TRIAL_ARGUMENTS = ("", "1", "100", "'a'", "2, 3")
+# Of CPU time: for a snapshot, for a property or a collection, and for a class that was slow.
+_TICKS, _READ_TICKS, _LEAST_TICKS = 100, 10, 1
+MEMBERS = f"sorted(map(repr, {IT}))"  # Of a set.
+_STATES = (
+    "sorted(repr({name: getattr(each, name) for name in dir(each) if name[0] != '_'"
+    f" and not callable(getattr(each, name))}}) for each in {IT})"
+)
 
 
 class _NotPlain(Exception):
+    pass
+
+
+class _SlowRead(BaseException):
     pass
 
 
@@ -139,11 +153,33 @@ class Viewer:
         self._clean, self._apart = clean, apart
         self.items = MAX_ITEMS  # How many are read from an iterator.
         self.parts = MAX_PARTS  # Of one snapshot.
+        self._slow: set[int] = set()  # The ids of classes.
 
     def snapshot(self, value: object) -> Snapshot:
         self._seen: dict[int, tuple[object, _Names]] = {}  # Each with the way to it.
-        self._left = self.parts
-        return self._view(value, (), _PROPERTY_HOPS, (), {})
+        self._left, self._ticks, self._due = self.parts, 0, math.inf
+        with after(TICK, USER_CPU, self._tick):
+            return self._view(value, (), _PROPERTY_HOPS, (), {})
+
+    def _tick(self, *_: object) -> None:
+        self._ticks += 1
+        if self._ticks > self._due:
+            raise _SlowRead
+
+    def _in_time(self, kind: type, read: Callable[[], Any], is_optional: bool = True) -> Any:
+        """It may take for ever. After one that did, a snapshot reads only what it must."""
+        if is_optional and self._ticks > _TICKS:
+            raise _SlowRead
+        usual = _READ_TICKS if is_optional else _TICKS
+        self._due = self._ticks + (_LEAST_TICKS if id(kind) in self._slow else usual)
+        try:
+            return read()
+        except _SlowRead:
+            self._slow.add(id(kind))
+            self._ticks += _TICKS
+            raise
+        finally:
+            self._due = math.inf
 
     def of_error(self, error: BaseException) -> Snapshot:
         deliberate, inside = is_deliberate(error, self._is_project)
@@ -185,6 +221,8 @@ class Viewer:
                 return self._view(read(), (*path, key), hops - cost, modules, above)
             except Exception as error:
                 return {RAISED: type(error).__name__}
+            except _SlowRead:
+                return {UNSEEN: True}
 
         if not parts:
             return self._used_up(lambda: self._items(value, part))
@@ -192,7 +230,8 @@ class Viewer:
             return {**parts, **{key: part(key, read, 0) for key, read in members(value)}}
         expressions = self._expressions(value, kind, hops)
         for expression, cost in expressions.items():
-            parts[expression] = part(expression, partial(_reader(expression), value), cost)
+            read = partial(self._in_time, kind, partial(_reader(expression), value), bool(cost))
+            parts[expression] = part(expression, read, cost)
         if (
             kind in (types.FunctionType, partial)
             and hops == _PROPERTY_HOPS
@@ -204,11 +243,16 @@ class Viewer:
                 lambda: {key: part(key, partial(call, value), 1) for key, call in calls.items()}
             )
             parts.update(tried)
-        elif hops and not modules[1:] and _is_collection(value, kind):
+        elif self._may_be_read(kind, hops, modules) and _is_collection(value, kind):
             parts.update(self._items(value, part))
         elif not (expressions or path or kind is object or kind.__dictoffset__):
             parts[UNSEEN] = not is_machinery(kind) and not self._is_own(kind.__module__)
         return parts
+
+    def _may_be_read(self, kind: type, hops: int, modules: _Names) -> bool:
+        """Another library's collection, deep in a value, may be a stream or a query."""
+        is_held = hops == _PROPERTY_HOPS and self._is_own(kind.__module__)
+        return kind is deque or is_held or bool(hops and not modules[1:])
 
     def _used_up(self, work: Callable[[], Snapshot]) -> Snapshot:
         self._left -= _FORK_COST
@@ -228,7 +272,9 @@ class Viewer:
                     return items[:most]
             return items
 
-        viewed = part(f"list({IT})", read, 0)
+        # An iterator is read apart, where it has a limit of its own.
+        timed = read if isinstance(value, Iterator) else partial(self._in_time, type(value), read)
+        viewed = part(f"list({IT})", timed, 0)
         if len(items) < most:
             return {f"list({IT})": viewed}
         return {f"list(islice({IT}, {most}))": viewed, UNSEEN: True}
@@ -298,7 +344,7 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
     if names & {"_io.StringIO", "_io.BytesIO"}:
         return [f"{IT}.getvalue()"]
     if issubclass(kind, (set, frozenset)):
-        return [f"sorted(map(repr, {IT}))"]
+        return [MEMBERS, *[_STATES] * any(map(_has_no_repr, value))]
     if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
         return [f"{IT}.__name__"]
     if hasattr(kind, "hexdigest") and not kind.__dictoffset__:
@@ -310,6 +356,10 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
     if is_token(kind):
         return [f"repr({IT})", *(f"{IT}.{name}" for name in set_on(value) if name.isidentifier())]
     return [f"repr({IT})"] if "pandas.Timestamp" in names else []
+
+
+def _has_no_repr(value: object) -> bool:
+    return not any("__repr__" in vars(base) for base in type(value).__mro__[:-1])
 
 
 @lru_cache(None)
@@ -333,26 +383,34 @@ def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]
             found.append((f"{IT}.{name}", int(type(raw) is types.GetSetDescriptorType)))
         elif computed and (isinstance(raw, property) or type(raw).__name__.endswith("property")):
             found.append((f"{IT}.{name}", 1))
-        elif computed and own and _is_getter(raw):
+        elif computed and own and _is_getter(raw, defined):
             found.append((f"{IT}.{name}()", 1))
     found += [(f"{IT}.{name}()", 1) for name in _CONVERSIONS if own and name in defined]
     return [(expression, cost) for expression, cost in found if computed or not cost]
 
 
-def _is_getter(method: object) -> bool:
-    """Whether it takes no argument and can do nothing but read the object's private state."""
+def _is_getter(method: object, beside: dict[str, Any]) -> bool:
+    """Whether it takes no argument and only reads private state. `beside` is all of its class."""
     if not isinstance(method, types.FunctionType) or method.__code__.co_argcount != 1:
         return False
-    steps = {step.opname for step in dis.get_instructions(method)}
     names = set(method.__code__.co_names) - vars(builtins).keys()
-    writes = any(step.endswith(("_ATTR", "_SUBSCR")) and step[0] in "SD" for step in steps)
-    return bool(names) and not writes and all(name[0] == "_" for name in names)
+    delegates = any(callable(method.__globals__.get(name)) for name in names)
+    helpers = (each for each in map(beside.get, names) if isinstance(each, types.FunctionType))
+    is_private = bool(names) and all(name[0] == "_" for name in names)
+    return is_private and not (delegates or any(map(_writes, (method, *helpers))))
+
+
+def _writes(function: types.FunctionType) -> bool:
+    steps = {step.opname for step in dis.get_instructions(function)}
+    stores = any(step.endswith(("_ATTR", "_SUBSCR")) and step[0] in "SD" for step in steps)
+    return stores or "next" in function.__code__.co_names
 
 
 def _is_collection(value: object, kind: type) -> bool:
     listed = issubclass(kind, (str, bytes, list, tuple, set, frozenset, type, io.IOBase))
     known = listed or hasattr(kind, "keys") or hasattr(kind, "tolist") or is_machinery(kind)
-    return hasattr(kind, "__iter__") and not (known or is_token(kind))
+    is_sequence = hasattr(kind, "__getitem__") and hasattr(kind, "__len__")
+    return (hasattr(kind, "__iter__") or is_sequence) and not (known or is_token(kind))
 
 
 @lru_cache(None)

@@ -8,10 +8,9 @@ import builtins
 import inspect
 import signal
 import sys
-import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
-from time import perf_counter as _clock  # Bound now, because a test may replace it.
+from time import perf_counter, process_time  # Bound now, because a test may replace them.
 from typing import Any, Iterator
 
 from .fingerprints import public_attributes
@@ -29,15 +28,18 @@ from .snapshots import (
     read_all,
     shown,
 )
+from .timers import CPU, WALL, TooLong, after, give_up
 
 # Seconds for one program: the first of a test, and a later one. That may take so many times as
 # long as the slowest that has ended, within the two.
 _FIRST_SECONDS, _LEAST_SECONDS, _SLOWER = 10, 0.5, 4
+_WAITING = 0.2  # What a second counts for in which the process does not run.
 _ITEMS, _LONGEST, _MAX_COLUMNS, _MANY = 1000, 400, 12, 100
 
 
-class _TooLong(BaseException):
-    pass
+def _spent() -> float:
+    """Mostly CPU time, so that a busy machine gets through nearly as many programs."""
+    return (1 - _WAITING) * process_time() + _WAITING * perf_counter()
 
 
 class Variants:
@@ -58,7 +60,7 @@ class Variants:
 
     def turns(self, test: str) -> Iterator[str]:
         """For as long as this test's share of the time lasts."""
-        now, skipped = _clock(), set(self._plan.skip)
+        now, skipped = _spent(), set(self._plan.skip)
         self._deadline = self._deadline or now + self._plan.seconds
         own = self._plan.variants.get(test, {})
         until = now + (self._deadline - now) * len(own) / max(1, self._waiting)
@@ -66,7 +68,7 @@ class Variants:
         self._described = {each for each in self._described if isinstance(each, type)}
         least = 1 if test in self._slowest else 2  # The first may have to warm up the project.
         for count, (name, code) in enumerate(own.items()):
-            if count >= least and _clock() > until:
+            if count >= least and _spent() > until:
                 break
             if name not in skipped:
                 self.current, self._code = name, code
@@ -82,12 +84,14 @@ class Variants:
         if code and observer.is_active():
             observer.effects.clear()
             observer.remember_state()
-            started, slowest = _clock(), self._slowest.get(self._test)
+            started, slowest = perf_counter(), self._slowest.get(self._test)
             seconds = _FIRST_SECONDS if slowest is None else _LEAST_SECONDS + _SLOWER * slowest
-            looking = MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
-            with suppress(_TooLong), _within(min(seconds, _FIRST_SECONDS) + looking):
+            seconds = min(seconds, _FIRST_SECONDS) + MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
+            # A loop in native code heeds no handler, so it ends the process. Another goes on.
+            last_resort = after(seconds + 1, CPU, signal.SIG_DFL)
+            with last_resort, suppress(TooLong), after(seconds, WALL, give_up):
                 self._run(code, {**frame.f_globals, **frame.f_locals}, frame.f_code.co_flags)
-                self._slowest[self._test] = max(slowest or 0, _clock() - started)
+                self._slowest[self._test] = max(slowest or 0, perf_counter() - started)
         return True
 
     def _run(self, code: str, names: dict[str, Any], flags: int) -> None:
@@ -101,8 +105,8 @@ class Variants:
             block = ast.Module(statements, [])
             exec(compile(block, "<example>", "exec", postponed, dont_inherit=True), names)
             value = read_all(eval(compile(expression, "<example>", "eval"), names), reading, _ITEMS)
-        except (MemoryError, RecursionError, _TooLong):
-            raise _TooLong from None
+        except (MemoryError, RecursionError, TooLong):
+            raise TooLong from None
         except BaseException as error:
             is_own = origin_of(error).tb_frame.f_code.co_filename == "<example>"
             if is_own and isinstance(error, (LookupError, ValueError)):
@@ -184,23 +188,3 @@ def _literal(value: object) -> str | None:
         text = plain_text(value, 6)
         return text if len(text) < 5 * _LONGEST and "harness-" not in text else None
     return None
-
-
-@contextmanager
-def _within(seconds: float) -> Iterator[None]:
-    """A loop in native code heeds no signal, so it ends the process. The rest go on in another."""
-
-    def give_up(*_: object) -> None:
-        raise _TooLong
-
-    timed = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-    if timed:
-        signal.signal(signal.SIGALRM, give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds, 0.1)  # Again, as the project may catch it.
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        signal.setitimer(signal.ITIMER_PROF, seconds + 1)
-    try:
-        yield
-    finally:
-        for timer in (signal.ITIMER_REAL, signal.ITIMER_PROF) if timed else ():
-            signal.setitimer(timer, 0)

@@ -5,7 +5,9 @@ import dataclasses
 import datetime
 import itertools
 import re
+import signal
 import typing
+from decimal import Decimal
 from functools import partial
 from types import SimpleNamespace
 from unittest import mock
@@ -14,7 +16,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at
+from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at, shows
+from harness.observer import snapshots
 from harness.observer.fingerprints import MAX_PARTS, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
@@ -196,6 +199,62 @@ def test_a_difference_behind_a_shared_part_is_named_where_it_shows():
     assert part_at(new, found.path) == "1"
 
 
+class Endless:
+    def __init__(self, price):
+        self.price = price
+
+    @property
+    def proof(self):
+        while True:
+            pass
+
+
+class Trickle:
+    def __iter__(self):
+        yield 1
+        yield Endless(0).proof
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs a timer")
+def test_what_takes_for_ever_is_unseen_and_hides_nothing_else(monkeypatch):
+    monkeypatch.setattr(snapshots, "_READ_TICKS", 1)
+    old, new = snapshot(Endless(1)), snapshot(Endless(2))
+    assert not is_whole(old) and not is_whole(snapshot(Trickle()))
+    assert difference(RESULT, [old], [new]).applied_to("x") == "x.price"
+    assert difference(RESULT, [old], [old | {f"{IT}.proof": "True"}]) is None
+    assert shows(old, [f"{IT}.price"]) and not shows(old, [f"{IT}.proof"])
+
+
+def _drain(counter):
+    counter.drained = True
+
+
+class Counting:
+    def __init__(self):
+        self._count, self._tickets = 0, itertools.count()
+
+    def _raise(self):
+        self._count += 1
+
+    def bump(self):
+        return self._raise()
+
+    def drain(self):
+        return _drain(self)
+
+    def take(self):
+        return next(self._tickets)
+
+    def count(self):
+        return self._count
+
+
+def test_looking_calls_no_method_that_changes_the_object(monkeypatch):
+    monkeypatch.setattr(Counting, "__module__", "tests.sharing.markdown_steps")
+    assert snapshot(counter := Counting())[f"{IT}.count()"] == "0"
+    assert (counter.count(), counter.take(), hasattr(counter, "drained")) == (0, 0, False)
+
+
 def test_long_chains_of_links_end():
     def chain(step):
         nodes = [Quiet(None) for _ in range(1500)]
@@ -204,3 +263,43 @@ def test_long_chains_of_links_end():
         return nodes[:2] + [Slotted(node) for node in nodes]
 
     assert difference(RESULT, [snapshot(chain(1))], [snapshot(chain(2))]) is None
+
+
+def subclassed(value):
+    names = f"My{type(value).__name__}", "_Private"
+    return [type(name, (type(value),), {})(value) for name in names]
+
+
+class Indexed:
+    def __init__(self, items):
+        self._items = items
+
+    def __getitem__(self, at):
+        return self._items[at]
+
+    def __len__(self):
+        return len(self._items)
+
+
+def unlike_values(n):
+    """No two are alike to a caller, and nor are any of those of another `n`."""
+    plain = [n, n + 0.5, str(n), bytes(n), [n], (n,), {n}, frozenset([n]), {n: n}]
+    things = [Slotted(n), Computed(n), Quiet(n), ValueError(n), SimpleNamespace(n=n)]
+    kinds = (list, tuple, set, frozenset, collections.deque, dict.fromkeys, iter, Indexed)
+    return [
+        *plain,
+        *(subclassed(each)[0] for each in plain),
+        *things,
+        *(kind([0] * (kind is not set) + [Slotted(n)]) for kind in kinds),
+        *(kind([n, Computed(0), Computed(0)]) for kind in kinds),
+        *[collections.OrderedDict(a=n), collections.Counter(a=n), bytearray(n), Indexed([n])],
+        *[iter([n]), iter([Decimal(n)]), [Decimal(n)], Decimal(n), f"Decimal('{n}')"],
+    ]
+
+
+@pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x], lambda x: {"k": x}, Slotted])
+def test_any_two_unlike_values_differ_in_earnest(wrap):
+    empty = [None, "", b"", [], (), {}, set(), frozenset(), *(subclassed(c)[1] for c in (7, "7"))]
+    every = [snapshot(wrap(each)) for each in [*empty, *unlike_values(1), *unlike_values(2)]]
+    found = (((a, b), difference(RESULT, [a], [b])) for a, b in itertools.permutations(every, 2))
+    assert [pair for pair, each in found if not each or each.minor] == []

@@ -10,7 +10,6 @@ import os
 import random
 import re
 import shutil
-import signal
 import sys
 import warnings
 from collections.abc import Iterator
@@ -18,13 +17,14 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from functools import partial
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, ContextManager
 
 from ...observer.fingerprints import MAX_PARTS
 from ...observer.instrumenting import TestCode
 from ...observer.observing import Observer, in_a_fork
 from ...observer.plan import Plan
 from ...observer.snapshots import IT, MAX_ITEMS, MESSAGE, RAISED, UNSEEN, Snapshot, read_all, shown
+from ...observer.timers import WALL, after
 from ...values.call import Step
 from . import probing, survey
 from .tracing import TooManySteps, Tracer
@@ -200,19 +200,11 @@ def _captured() -> Iterator[dict[str, str]]:
     printed.update({key: text for key, text in texts.items() if text})
 
 
-@contextmanager
-def _within(seconds: int) -> Iterator[None]:
+def _within(seconds: int) -> ContextManager[None]:
     def give_up(*_: object) -> None:
         raise TimeoutError(f"it took more than {seconds} s")
 
-    if timed := hasattr(signal, "alarm"):
-        signal.signal(signal.SIGALRM, give_up)
-        signal.alarm(seconds)
-    try:
-        yield
-    finally:
-        if timed:
-            signal.alarm(0)
+    return after(seconds, WALL, give_up)
 
 
 def _empty_working_folder(folder: str = os.getcwd()) -> None:

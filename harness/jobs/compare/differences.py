@@ -13,6 +13,7 @@ from harness.observer.snapshots import (
     HIDDEN,
     INSIDE,
     IT,
+    MEMBERS,
     MESSAGE,
     RAISED,
     TYPE,
@@ -23,7 +24,7 @@ from harness.observer.snapshots import (
 )
 from harness.values.changes import Kind
 
-RESULT, NOTHING = "result", "nothing"
+RESULT, NOTHING, _NOT_SEEN = "result", "nothing", "what was not seen"
 ENDLESS = "no answer"  # In the place of an error's class.
 _MISUSE = {"TypeError", "AttributeError"}
 _TOKEN = re.compile(r"[\w:.+-]+|.", re.DOTALL)
@@ -144,7 +145,7 @@ def difference(key: str, olds: Samples, news: Samples) -> Difference | None:
         )
     found = None
     for path, before, after in _texts_before_sizes(_unequal(olds, news, (), Links([*olds, *news]))):
-        is_addition = bool(path) and before == NOTHING
+        is_addition = bool(path) and before == NOTHING and path[-1] != TYPE
         is_wording = all(errors) and _is_message(path, before, olds[0])
         minor = is_addition or is_wording or key == "debug"
         accidental = not meant and (is_wording or errors[0] in _MISUSE)
@@ -163,6 +164,11 @@ def part_at(snapshot: Snapshot, path: Sequence[str]) -> str:
         parts = parts if step in parts else _by_place_and_rank(snapshot)
         snapshot = parts.get(step, NOTHING)
     return _text(followed(whole, snapshot))
+
+
+def shows(snapshot: Snapshot, path: Sequence[str]) -> bool:
+    """Whether that part was seen, or was seen to be missing."""
+    return is_whole(snapshot) or part_at(snapshot, path) not in (NOTHING, _NOT_SEEN)
 
 
 def matches(text: str, steady: str) -> bool:
@@ -203,7 +209,7 @@ def _unequal(
     olds: Samples, news: Samples, path: tuple[str, ...], links: Links, linked: int = 0
 ) -> Iterator[_Part]:
     """`linked` counts the links on the way. Behind one, a version may show fewer properties."""
-    if any(old in news for old in olds):
+    if any(old in news for old in olds) or {UNSEEN: True} in (*olds, *news):
         return
     if any(map(is_link, (*olds, *news))):
         targets = links.follow([*olds, *news]) if linked < _MAX_LINKS else [*olds, *news]
@@ -237,19 +243,24 @@ def _opened(snapshot: Snapshot) -> dict[str, Snapshot]:
         return snapshot
     with suppress(TypeError, *UNPARSABLE):
         value = literal_value(snapshot)
-        parts = members(value) if type(value) in (list, tuple, dict) else ()
-        return {TYPE: repr(type(value).__name__), **{key: shown(read()) for key, read in parts}}
-    return {}
+        parts = {f"repr({IT})": repr(snapshot)}
+        if type(value) is set:
+            parts = {MEMBERS: repr(sorted(map(repr, value)))}
+        elif type(value) in (list, tuple, dict):
+            parts = {key: shown(read()) for key, read in members(value)}
+        return {TYPE: repr(type(value).__name__), **parts}
+    kind = _BY_BRACKET.get(snapshot[:1]) or repr(re.split(r"\W", snapshot)[0] or "dict")
+    return {TYPE: kind, f"repr({IT})": repr(snapshot)}
 
 
 def _only_some_are_plain(samples: Samples) -> bool:
-    """And they may print alike, as a dict and its subclass do, so that a part must be shown."""
-    if len(set(map(type, samples))) == 1:
+    """And they may read alike, as a dict and its subclass or an object and its name do."""
+    if len(set(map(type, samples))) == 1 or NOTHING in samples:
         return False
     printed = {_text(each) if isinstance(each, dict) else repr(each) for each in samples}
     opened = list(map(_opened, samples))
     outlines = {(str(each.get(TYPE)), str(each.get(f"len({IT})"))) for each in opened}
-    return all(opened) and 1 in (len(printed), len(outlines))
+    return 1 in (len(printed), len(set(map(_text, samples))), len(outlines))
 
 
 def _items(snapshot: Snapshot) -> list[Snapshot]:
@@ -288,6 +299,8 @@ def _text(snapshot: Any) -> str:
     """A snapshot in brief."""
     if not isinstance(snapshot, dict):
         return str(snapshot)
+    if snapshot == {UNSEEN: True}:
+        return _NOT_SEEN
     if error := error_of(snapshot):
         return f"gives {ENDLESS}" if error == ENDLESS else f"raises {error}"
     whole = next((snapshot[k] for k in (f"repr({IT})", f"list({IT})") if k in snapshot), None)

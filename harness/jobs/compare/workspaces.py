@@ -70,11 +70,11 @@ class Workspace:
             test_files=sorted(tests.test_files),
         )
 
-    def borrow_caches(self, other: "Workspace") -> None:
-        """Libraries take seconds to fill them in an empty home, as with a list of fonts."""
+    def borrow(self, other: "Workspace", folder: str) -> None:
+        """One in its home, if it has it."""
         with suppress(OSError):
-            if not (caches := other.home / ".cache").is_symlink():
-                shutil.copytree(caches, self.home / ".cache", symlinks=True)
+            if not (other.home / folder).is_symlink():
+                shutil.copytree(other.home / folder, self.home / folder, symlinks=True)
 
     def _stamps(self) -> dict[str, tuple[int, int] | None]:
         found: dict[str, tuple[int, int] | None] = {}

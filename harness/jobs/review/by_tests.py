@@ -75,7 +75,8 @@ class _Trial:
         except BuildFailed as error:
             self.why = str(error)
             return
-        workspace.borrow_caches(baseline.workspace)
+        # Libraries take seconds to fill their caches in an empty home, as with a list of fonts.
+        workspace.borrow(baseline.workspace, ".cache")
         users = self._users()
         named = {test for label in baseline.fixes for test in baseline.labels.tests(label)}
         narrowed = own.narrowed(testing, users[0] | named)

@@ -9,8 +9,8 @@ from harness.jobs.compare.differences import (
     Samples,
     difference,
     error_of,
-    is_whole,
     part_at,
+    shows,
 )
 from harness.observer.snapshots import DELIBERATE, MESSAGE
 from harness.repos.edits import ChangedCode
@@ -70,8 +70,8 @@ class Panel:
 
 
 def _agree(found: Difference, one: Samples, other: Samples) -> bool:
-    """What was not seen whole agrees with nothing, and nor does what lacks the part in question."""
-    if not (one and other and all(map(is_whole, (*one, *other)))):
+    """In all that was seen of both, which must include the part in question."""
+    if not (one and other and all(shows(each, found.path) for each in (*one, *other))):
         return False
     if (part_at(one[0], found.path) == NOTHING) != (part_at(other[0], found.path) == NOTHING):
         return False

@@ -30,6 +30,7 @@ from harness.repos.statements import NEW, OLD
 STATE = "state"  # In a brief outcome, the result's fingerprint. The result itself is its `repr`.
 _LOOKING_SECONDS = 20
 _PARENTS, _ALIKE = 3, 0.05  # So many run again where this share of a round fails alike.
+_SLOWER = 6  # Programs that only wait take about so many times their seconds.
 _PATIENCE = 60  # Seconds for the runner to start, which may set up a database.
 
 
@@ -112,7 +113,7 @@ class Trials:
         how = {"only": list(variants), "variants": variants} | how
         files = {self._files[test] for test in how["only"]}
         every = {*comparison.test_ids[workspace.tests].values(), *comparison.ignored}
-        testing.started, testing.budget = time.monotonic(), 2 * how["seconds"] + _PATIENCE
+        testing.started, testing.budget = time.monotonic(), _SLOWER * how["seconds"] + _PATIENCE
         # To name the files might make pytest choose other settings, and give the tests other ids.
         how["ignored"] = sorted(every - files)
         return run_suite(testing, workspace, "", share=1, always=True, lenient=True, **how)

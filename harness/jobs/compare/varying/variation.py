@@ -3,7 +3,7 @@
 import ast
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
@@ -39,7 +39,7 @@ PROGRAMS_PER_EXAMPLE, _SECONDS = 4.8, 21  # Of all rounds.
 _ROUNDS, _RESTARTED_ROUNDS = 8, 3
 _FIRST_SECONDS = 7  # For the programs to start from.
 _CONTESTED = 4  # The weight of a way on which the versions disagree.
-_MAX_LOOKED_AT, _MAX_SIMPLER = 24, 12
+_MAX_LOOKED_AT, _MAX_ACCUSING, _MAX_SIMPLER = 24, 12, 12
 _MAX_EDITS_UNDONE = 4
 _BESIDE_A_CALL = 150  # Of two examples of one change, a bare call is the plainer.
 _ROUNDS_TO_ACCUSE = 5  # A result that follows addresses in memory may repeat three times by luck.
@@ -87,11 +87,15 @@ class Variation:
         findings: list[Finding] = []
         while True:
             stop = explore(self, partial(self._evaluate, _SECONDS / self._rounds), budget)
-            programs = self._shrunk()
+            # One that accuses would settle the verdict, so the others wait for its confirmation.
+            every = self._differing.items()
+            due = {how: run for how, run in every if stop is not Stop.FOUND or self._accuses(run)}
+            most = _MAX_ACCUSING if stop is Stop.FOUND else _MAX_LOOKED_AT
+            programs = self._shrunk(self._most_telling(due.values())[:most])
             self.trials.rest()
             findings += self._confirmed(programs)
-            self._settled |= self._differing.keys()
-            self._differing.clear()
+            self._settled |= due.keys()
+            self._differing = {how: run for how, run in every if how not in due}
             if stop is not Stop.FOUND or any(f.difference.reason in ACCUSING for f in findings):
                 break
         if comparison.seeks_causes:
@@ -205,10 +209,10 @@ class Variation:
         """Only a fingerprint differs, so it may be private state."""
         return next(self._telling(run)).key == STATE and not run.sides[OLD].error
 
-    def _most_telling(self) -> list[Run]:
+    def _most_telling(self, runs: Iterable[Run]) -> list[Run]:
         """Each manner of differing gets its turn, first for each set of changed statements."""
         turns, ranks = Counter[object](), {}
-        plainest = sorted(self._differing.values(), key=lambda run: run.value.strangeness)
+        plainest = sorted(runs, key=lambda run: run.value.strangeness)
         for run in plainest:
             manner = _manner(found := next(self._telling(run)))
             is_noisy = run.value.test in self._noisy and found.kind in ("value", "side-effect")
@@ -216,11 +220,10 @@ class Variation:
             turns.update([(manner, run.statements), (manner, is_repeat)])
             standing = self._is_hidden(run), found.reason not in ACCUSING, is_noisy, is_repeat
             ranks[run.value] = *standing, found.minor, turns[manner, is_repeat]
-        return sorted(plainest, key=lambda run: ranks[run.value])[:_MAX_LOOKED_AT]
+        return sorted(plainest, key=lambda run: ranks[run.value])
 
-    def _shrunk(self) -> list[Program]:
+    def _shrunk(self, runs: Sequence[Run]) -> list[Program]:
         """All at once, since a round may cost a start of the runner."""
-        runs = self._most_telling()
         best = {run.value: run for run in runs if not self._is_hidden(run)}
         pending = {source: list(simpler(source)) for source in best}
         for _ in range(self._rounds):
