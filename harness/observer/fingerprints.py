@@ -9,6 +9,7 @@ import gc
 import hashlib
 import io
 import marshal
+import sys
 import types
 from collections import OrderedDict
 from contextlib import suppress
@@ -23,6 +24,7 @@ MAX_PARTS = 200_000
 # A response leads to its request, to the application, and so to everything. A value ends where the
 # way from it has crossed into the classes of another module this often.
 MAX_CROSSINGS = 3
+_OF_DATA = {"builtins", "numpy", "pandas", "scipy", "xarray", "xml"}
 _MAX_CLASSES = 2000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
@@ -62,6 +64,23 @@ def set_on(token: object) -> dict[str, Any]:
     return {name: part for name, part in public_attributes(token).items() if name != "method_calls"}
 
 
+def is_made_class(value: Any) -> bool:
+    """One that was made while running, so that no name in a module stands for it."""
+    if not issubclass(type(value), type) or value.__module__ == "builtins":
+        return False
+    outermost = value.__qualname__.partition(".")[0]
+    is_named = outermost in own_attributes(sys.modules.get(value.__module__))
+    return "<locals>" in value.__qualname__ or not is_named
+
+
+def marks_on(value: Any) -> dict[str, Any]:
+    """The public data that has been set on a function, or on a class that was made."""
+    is_markable = type(value) is types.FunctionType or is_made_class(value)
+    every = vars(value).items() if is_markable else ()
+    public = ((name, part) for name, part in every if name.isidentifier() and name[0] != "_")
+    return {name: part for name, part in public if not hasattr(type(part), "__get__")}
+
+
 @_for_each_class
 def is_lazy(kind: type) -> bool:
     """Reading it runs code, so its state does not tell what it yields."""
@@ -97,7 +116,7 @@ def fingerprint(
             found.append([seen[id(part)]])
             continue
         seen[id(part)] = len(found)
-        if kind.__module__ not in ("builtins", module) and not hasattr(kind, "__getnewargs__"):
+        if kind.__module__ != module and not _is_data(kind):
             crossings, module = crossings + 1, kind.__module__
         inside = _inside(part, kind) if crossings <= MAX_CROSSINGS + _is_native(kind) else ()
         whole = whole and not (inside is None and part is value)
@@ -108,6 +127,13 @@ def fingerprint(
             break
     digest = hashlib.sha1(marshal.dumps(found, 2)).hexdigest()[:16]  # Version 2 shares nothing.
     return digest if whole else OPAQUE + digest, len(pending)
+
+
+@_for_each_class
+def _is_data(kind: type) -> bool:
+    """Its objects lead to nothing but their content, however many modules that takes."""
+    package = str(kind.__module__).partition(".")[0]
+    return package in _OF_DATA or hasattr(kind, "__getnewargs__")
 
 
 def _is_native(kind: type) -> bool:
@@ -123,7 +149,9 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
     for base in (list, tuple, set, frozenset):
         if issubclass(kind, base):
             return [*base.__iter__(value), *_attributes(value, kind)]
-    if issubclass(kind, _NAMED):
+    if issubclass(kind, type) and is_made_class(value):
+        return [type.__repr__(value), [base.__name__ for base in value.__bases__], marks_on(value)]
+    if issubclass(kind, _NAMED) or "cython_function" in kind.__name__:
         return [type.__repr__(value) if issubclass(kind, type) else value.__name__]
     if is_token(kind):
         return [repr(value), set_on(value)]
@@ -133,7 +161,8 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
         return []
     if kind is types.FunctionType:
         cells = [gc.get_referents(cell) for cell in value.__closure__ or ()]
-        return [*_code(value.__code__), value.__defaults__, value.__kwdefaults__, cells]
+        defaults = value.__defaults__, value.__kwdefaults__
+        return [*_code(value.__code__), *defaults, cells, marks_on(value)]
     if kind is types.GeneratorType:
         frame = value.gi_frame
         return [*_code(value.gi_code), frame and [frame.f_lasti, dict(frame.f_locals)]]

@@ -40,7 +40,7 @@ _LARGE = 300  # Parts. Such an object is looked at again only after changed code
 _MAX_LARGE = 16  # So many are remembered, and a list or a dict is thereby kept alive.
 _WALL_PER_CPU = 10
 _UNLIKELY_DESCRIPTOR = 211  # macOS allows 256.
-ADDRESSES = r"(?<= at )0x[0-9a-fA-F]+|(?<= id=')\d+"
+ADDRESSES = r"(?<= at )0x[0-9a-fA-F]{6,}|(?<= id=')\d+"
 _TEMPORARY_NAMES = (
     r"(?:(?<=\btmp)|(?<=\bharness-))[a-z0-9_]{8}\b|pytest-of-[^/]+/pytest-\d+/(popen-gw\d+/)?\w+"
 )

@@ -28,7 +28,9 @@ from .fingerprints import (
     fingerprint,
     is_lazy,
     is_machinery,
+    is_made_class,
     is_token,
+    marks_on,
     own_attributes,
     set_on,
 )
@@ -55,8 +57,17 @@ _MAX_DEPTH, _SMALL = 100, 200
 _PROPERTY_HOPS = 2  # A property may make a new object each time, without end.
 _BY_REPR = {*STANDARD, "re.Pattern", "builtins.slice"} - {"collections.deque"}
 _CUT_PATTERN = 200  # A pattern's `repr` shows no more characters than these.
-_ARRAY = [f"{IT}.shape", f"str({IT}.dtype)", f"{IT}.tolist()"]
-_CONVERSIONS = ("__len__", "__bool__", "__int__", "__float__", "__bytes__", "__fspath__")
+_ARRAY = [f"{IT}.shape", f"repr({IT}.dtype)", f"{IT}.tolist()"]
+_INDEX = [f"{IT}.index.tolist()", f"list({IT}.index.names)", f"repr({IT}.index.dtype)"]
+_CONVERSIONS = (
+    "__len__",
+    "__bool__",
+    "__int__",
+    "__index__",
+    "__float__",
+    "__bytes__",
+    "__fspath__",
+)
 _TRIAL_ARGUMENTS = ("", "1", "100", "'a'", "2, 3")
 # Of CPU time: for a snapshot, for a property or a collection, and for a class that was slow.
 _TICKS, _READ_TICKS, _LEAST_TICKS = 100, 10, 1
@@ -83,6 +94,8 @@ def plain_text(value: Any, depth: int = _MAX_DEPTH) -> str:
     if kind not in (list, tuple, dict, set, frozenset) or not depth:
         named = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
         if named == "re.Pattern" and len(repr(value.pattern)) > _CUT_PATTERN:
+            raise _NotPlain
+        if named == "datetime.datetime" and _has_no_repr(value.tzinfo):
             raise _NotPlain
         if named in _BY_REPR or named.endswith((".PosixPath", ".WindowsPath")) or is_enum(value):
             return repr(value)
@@ -335,18 +348,21 @@ def _of_known_kind(value: Any, kind: type) -> list[str]:
     names = {f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in kind.__mro__}
     if "pandas.DataFrame" in names:
         columns = (f"{IT}.iloc[:, {index}].tolist()" for index in range(value.shape[1]))
-        labels = [f"{IT}.columns.tolist()", f"{IT}.index.tolist()", f"list({IT}.index.names)"]
-        return [*labels, f"list(map(str, {IT}.dtypes))", *columns]
+        labels = [f"{IT}.columns.tolist()", f"list({IT}.columns.names)", *_INDEX]
+        return [*labels, f"list(map(repr, {IT}.dtypes))", *columns]
     if "pandas.Series" in names:
-        return [*_ARRAY, f"{IT}.name", f"{IT}.index.tolist()"]
-    if names & {"numpy.ndarray", "numpy.generic", "pandas.Index"}:
+        return [*_ARRAY, f"{IT}.name", *_INDEX]
+    if "pandas.Index" in names:
+        return [*_ARRAY, f"list({IT}.names)"]
+    if names & {"numpy.ndarray", "numpy.generic"}:
         return _ARRAY
     if names & {"_io.StringIO", "_io.BytesIO"}:
         return [f"{IT}.getvalue()"]
     if issubclass(kind, (set, frozenset)):
         return [MEMBERS, *[_STATES] * any(map(_has_no_repr, value))]
     if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
-        return [f"{IT}.__name__"]
+        bases = [f"[base.__name__ for base in {IT}.__bases__]"] * is_made_class(value)
+        return [f"{IT}.__name__", *bases, *(f"{IT}.{name}" for name in marks_on(value))]
     if hasattr(kind, "hexdigest") and not kind.__dictoffset__:
         return [f"{IT}.name", f"{IT}.hexdigest()"]
     if "re.Match" in names:
@@ -381,12 +397,20 @@ def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]
             continue
         if isinstance(raw, (types.MemberDescriptorType, types.GetSetDescriptorType)):
             found.append((f"{IT}.{name}", int(type(raw) is types.GetSetDescriptorType)))
-        elif computed and (isinstance(raw, property) or type(raw).__name__.endswith("property")):
+        elif computed and _is_property(raw, kind):
             found.append((f"{IT}.{name}", 1))
         elif computed and own and _is_getter(raw, defined):
             found.append((f"{IT}.{name}()", 1))
     found += [(f"{IT}.{name}()", 1) for name in _CONVERSIONS if own and name in defined]
     return [(expression, cost) for expression, cost in found if computed or not cost]
+
+
+def _is_property(raw: object, owner: type) -> bool:
+    """Or a descriptor of its owner's package. Another library's may run a query."""
+    if isinstance(raw, property) or type(raw).__name__.endswith("property"):
+        return True
+    packages = {str(each.__module__).partition(".")[0] for each in (owner, type(raw))}
+    return len(packages) == 1 and hasattr(type(raw), "__get__") and not callable(raw)
 
 
 def _is_getter(method: object, beside: dict[str, Any]) -> bool:

@@ -123,6 +123,18 @@ def test_every_result_in_an_example_was_observed(project):
     assert "incomplete" not in {each.reason for each in changes}
 
 
+def test_a_result_that_is_seen_only_in_part_can_accuse(project):
+    source = "import itertools\nclass Tickets:\n    def __init__(self, first: int):\n"
+    source += "        self.first, self.later = FIRST, itertools.count()\n"
+    test = "import shop\ndef test_first():\n    assert shop.Tickets(2).first == 2"
+    project.commit({"shop.py": source.replace("FIRST", "0"), "test_shop.py": test})
+    reference, patch = (
+        project.patch(name, {"shop.py": source.replace("FIRST", first)})
+        for name, first in (("reference", "first"), ("patch", "2 * (first == 2)"))
+    )
+    assert project.review([patch], reference=reference).results[0].verdict == "suspect"
+
+
 def test_a_test_that_the_reference_breaks_too_accuses_nobody(shop):
     patch = shop.patch("fix", {"shop.py": SHOP.replace(BUG, f"{FIX} or None")})
     (result,) = shop.review([patch], reference=patch, quick=True).results

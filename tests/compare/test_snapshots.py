@@ -62,6 +62,31 @@ class Sized:
         return self._size
 
 
+class Described:
+    class Field:
+        def __get__(self, owner, kind):
+            return owner._size
+
+    size = Field()
+
+    def __init__(self, size):
+        self._size = size
+
+
+class Zone(datetime.tzinfo):
+    def __init__(self, hours):
+        self._hours = hours
+
+    def utcoffset(self, moment):
+        return datetime.timedelta(hours=self._hours)
+
+
+def marked(n):
+    function = adder(0)
+    function.priority = n
+    return function
+
+
 def keyword_adder(n):
     return lambda x, *, more=n: x + more
 
@@ -109,6 +134,12 @@ def adder(n):
         lambda n: ElementTree.fromstring(f"<a><b>{n}</b></a>"),
         lambda n: re.compile("a" * 300 + str(n)),
         lambda n: re.match(["(a)(a*)", "(a*)(a)"][n - 1], "aaa"),
+        lambda n: f"byte at 0x{n}f",
+        lambda n: type("Made", (), {"size": n}),
+        lambda n: type("Made", ([int, str][n - 1],), {}),
+        lambda n: datetime.datetime(2020, 1, 1, tzinfo=Zone(n)),
+        Described,
+        marked,
         Sized,
         keyword_adder,
         used_last,
@@ -122,6 +153,21 @@ def test_a_difference_is_seen_wherever_it_lies(make):
     assert fingerprint(make(1)) != fingerprint(make(2))
     assert difference(RESULT, [snapshot(make(1))], [snapshot(make(1))]) is None
     assert not difference(RESULT, [snapshot(make(1))], [snapshot(make(2))]).minor
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda pd, n: Slotted(pd.DataFrame({"a": [1, n]})),
+        lambda pd, n: pd.Series(["a", str(n)]),
+        lambda pd, n: pd.Series(pd.Categorical(["a"], categories=["a", str(n)])),
+        lambda pd, n: pd.Series([1]).rename_axis(str(n)),
+        lambda pd, n: pd.DataFrame({"a": [1]}).rename_axis(columns=str(n)),
+        lambda pd, n: pd.Index([1], name=str(n)),
+    ],
+)
+def test_a_difference_is_seen_wherever_it_lies_in_a_frame(make):
+    test_a_difference_is_seen_wherever_it_lies(partial(make, pytest.importorskip("pandas")))
 
 
 def test_private_state_stays_private_in_an_examples_subclass(monkeypatch):

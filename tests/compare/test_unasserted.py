@@ -149,3 +149,9 @@ def test_only_the_project_s_iterators_cost_a_closer_look(project, items, is_run_
     stages = set()
     project.compare(examples=0, progress=lambda stage, *_: stages.add(stage))
     assert ("looking at what differs" in stages) == is_run_again
+
+
+def test_a_test_that_lists_the_project_sees_none_of_our_files(project):
+    test = HEAD + "shop.one()\n    [sorted(names) for _, _, names in os.walk('.')]"
+    source = "def one():\n    return 1\n"
+    assert project.change(source, "1", "2 - 1", test=test).verdict == "same"
