@@ -17,14 +17,16 @@ from types import CodeType
 from typing import Any
 
 from .instrumenting import Lending, TestCode, add_probes, probe_functions
-from .plan import INSTRUMENTED, OUTCOMES, USE, Plan
+from .plan import BYTECODE, OUTCOMES, USE, Plan
 
+_MACHINERY = vars(sys.modules["_frozen_importlib_external"])
 _VERSION_FILE = '__version__ = version = "0.0.0"\n__version_tuple__ = version_tuple = (0, 0, 0)\n'
 
 
 class Importer:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._inside = plan, os.path.join(plan.tree, "")
+        self._home = os.path.join(os.path.dirname(plan.tree), "")
         self.test_files = set(plan.test_files)  # A test runner adds those that it collects.
 
     def name_of(self, path: object) -> str | None:
@@ -54,6 +56,29 @@ class Importer:
         SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]
         if os.stat in os.supports_dir_fd:
             _stat_unwatched(self._plan.unwatched)
+        self._keep_missing_bytecode()
+
+    def _kept(self, key: bytes) -> str:
+        name = hashlib.sha1(MAGIC_NUMBER + key).hexdigest()
+        return os.path.join(self._home, BYTECODE, name)
+
+    def _keep_missing_bytecode(self) -> None:
+        """An environment may have none, as uv leaves it, and a confined process cannot save any.
+
+        pytest and every library would then be compiled at each start.
+        """
+        usual = _MACHINERY["cache_from_source"]
+        opened, close = os.open, os.close  # Bound now, because a test may replace them.
+
+        def cache_from_source(path: str, *more: Any, **named: Any) -> str:
+            beside: str = usual(path, *more, **named)
+            if _MACHINERY["_path_isfile"](beside) or beside.startswith(self._home):
+                return beside
+            with suppress(OSError):  # So that the account of what was read has it.
+                close(opened(path, os.O_RDONLY))
+            return self._kept(beside.encode(errors="replace"))
+
+        _MACHINERY["cache_from_source"] = cache_from_source
 
     def _moved(self, path: str) -> str:
         """The copy of a path in the user's folder. An environment may lie there too, and stays."""
@@ -99,8 +124,7 @@ class Importer:
         way = Lending if plan.variants else TestCode
         manner = is_test and way.__name__, plan.lenient, plan.detail == USE, sys.flags.optimize
         how = repr((file, probes, manner))
-        name = hashlib.sha1(MAGIC_NUMBER + how.encode() + source).hexdigest()
-        kept = os.path.join(os.path.dirname(plan.tree), INSTRUMENTED, name)
+        kept = self._kept(how.encode() + source)
         with suppress(OSError, EOFError, ValueError):
             code: CodeType = marshal.loads(loader.get_data(kept))
             vars(_imp)["_fix_co_filename"](code, loader.path)  # As `import` does, for a copy's.
@@ -132,4 +156,4 @@ def _stat_unwatched(mark: int | None) -> None:
     def look(path: Any) -> os.stat_result:
         return stat(path, dir_fd=mark if isinstance(path, str) and path[:1] == "/" else None)
 
-    vars(sys.modules["_frozen_importlib_external"])["_path_stat"] = look
+    _MACHINERY["_path_stat"] = look

@@ -7,8 +7,8 @@ from typing import Any, Mapping, NamedTuple, Sequence
 
 PLAN_VARIABLE, TEST_VARIABLE = "HARNESS_PLAN", "HARNESS_TEST"
 NEXT_PLAN = ".next"  # After `Plan.out`, it names the file that a waiting runner looks for.
-# Beside the tree, since a test may list that: the folder for instrumented bytecode.
-INSTRUMENTED = "__pycache__"
+# Beside the tree, since a test may list that: the folder for the bytecode that we keep.
+BYTECODE = "__pycache__"
 # How much is observed. With USE, it is only which functions each test enters.
 OUTCOMES, USE, FINGERPRINTS, SNAPSHOTS = "outcomes", "use", "fingerprints", "snapshots"
 EXPECTED_FAILURE = "it is expected to fail"  # The cause of such a test, which counts as skipped.

@@ -31,7 +31,7 @@ from .snapshots import (
 from .timers import CPU, WALL, TooLong, after, give_up
 
 # Seconds for one program: the first of a test, and a later one. That may take so many times as
-# long as the slowest that has ended, within the two.
+# long as the slowest that has ended, but only half of its round.
 _FIRST_SECONDS, _LEAST_SECONDS, _SLOWER = 10, 0.5, 4
 _WAITING = 0.2  # What a second counts for in which the process does not run.
 _ITEMS, _LONGEST, _MAX_COLUMNS, _MANY = 1000, 400, 12, 100
@@ -85,8 +85,9 @@ class Variants:
             observer.effects.clear()
             observer.remember_state()
             started, slowest = perf_counter(), self._slowest.get(self._test)
-            seconds = _FIRST_SECONDS if slowest is None else _LEAST_SECONDS + _SLOWER * slowest
-            seconds = min(seconds, _FIRST_SECONDS) + MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
+            later = _LEAST_SECONDS + min(_SLOWER * (slowest or 0), self._plan.seconds / 2)
+            seconds = _FIRST_SECONDS if slowest is None else later
+            seconds += MAX_LOOKING * (self._plan.detail == SNAPSHOTS)
             # A loop in native code heeds no handler, so it ends the process. Another goes on.
             last_resort = after(seconds + 1, CPU, signal.SIG_DFL)
             with last_resort, suppress(TooLong), after(seconds, WALL, give_up):

@@ -444,3 +444,14 @@ def test_which_attribute_of_a_mock_is_passed_on(project):
     test = "import shop\nfrom unittest.mock import MagicMock as M\ndef test(): shop.greet(M(), M())"
     [change] = project.change(source, "email", "name", test=test).changes
     assert ("mock.email" in change.before, "mock.name" in change.after) == (True, True)
+
+
+def test_an_environment_with_no_bytecode_is_compiled_once_and_left_as_it_is(project, tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (packages := next(tmp_path.glob("env/lib/*/site-packages"))).joinpath("rates.py").touch()
+    test = "import os, rates, shop\ndef test():\n    assert os.path.isfile(rates.__cached__)"
+    project.commit({"shop.py": "VAT = 20", "test_shop.py": test})
+    project.edit("20", "21")
+    options = harness.Options(python=str(tmp_path / "env"), examples=0, allow_env=FEW_PLUGINS)
+    assert harness.compare("main", options=options).tests.passed == 1
+    assert [each.name for each in packages.glob("**/rates.*")] == ["rates.py"]

@@ -12,7 +12,7 @@ from harness.jobs.compare.differences import Difference, Weigh
 from harness.jobs.compare.testing import Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace
-from harness.observer.plan import INSTRUMENTED, Plan
+from harness.observer.plan import Plan
 from harness.repos import trees
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD, Statement
@@ -94,7 +94,6 @@ class Comparison(Testing):
         for earlier in list(self._workspaces.values())[:1]:
             if earlier.code.trusted:  # Or it could plant code in the other.
                 trees.borrow_bytecode(earlier.tree, made.tree, code.files)
-                made.borrow(earlier, INSTRUMENTED)
         return made
 
     def both(self, work: Callable[[int], Value]) -> tuple[Value, Value]:

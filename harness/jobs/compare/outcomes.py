@@ -1,6 +1,7 @@
 """Tests first: which passed, and now fail or are gone. Then what the others received."""
 
 import ast
+import copy
 import glob
 import math
 import os
@@ -216,11 +217,18 @@ class Suites:
         on_import = {s for s in comparison.code.statements if not s.in_function}
         suspects = (record.file and known) or on_import | comparison.code.unprobed
         edits = comparison.code.edits_of(() if record.outcome == GONE else suspects)
-        code = "\n".join(
-            map(ast.unparse, definitions(comparison.versions[tests_of], file, test)[:1])
+        code = "".join(
+            map(_undecorated, definitions(comparison.versions[tests_of], file, test)[:1])
         )
         passes = record.outcome == PASSED
         self.findings.append(Finding(difference, edits, file, None, code, test, tests_of, passes))
+
+
+def _undecorated(test: ast.FunctionDef) -> str:
+    """A table of parameters may fill pages, and the test's id names the row."""
+    bare = copy.copy(test)
+    bare.decorator_list = []
+    return ast.unparse(bare)
 
 
 def _test_modules(*versions: Version) -> list[str]:

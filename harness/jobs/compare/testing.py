@@ -14,7 +14,7 @@ from harness.execution.account import Account
 from harness.execution.parallel import Progress
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace
-from harness.observer.plan import Plan
+from harness.observer.plan import BYTECODE, Plan
 from harness.values.errors import HarnessError
 from harness.values.options import Options
 
@@ -47,6 +47,7 @@ class Testing:
     used: Account = field(default_factory=Account)  # Of the environment, by copies that are done.
     interrupted: threading.Event = field(default_factory=threading.Event)
     workspaces: set[Workspace] = field(default_factory=set)  # Those that are open.
+    first: Workspace | None = None  # The base's. Only it lends, since a patch could plant code.
 
     def interrupt(self) -> None:
         """Ends all children, so that the threads that wait for them end too."""
@@ -67,6 +68,9 @@ class Testing:
             raise HarnessError("interrupted")
         plan = plan._replace(unittest=bool(self.test_command))
         made = Workspace(code, tests, plan, self.options, Path(mkdtemp(dir=self.scratch)))
+        if self.first:
+            made.borrow(self.first, BYTECODE)
+        self.first = self.first or made
         self.workspaces.add(made)
         self.stack.callback(self._close, made)
         if self.build:
