@@ -452,6 +452,6 @@ def test_an_environment_with_no_bytecode_is_compiled_once_and_left_as_it_is(proj
     test = "import os, rates, shop\ndef test():\n    assert os.path.isfile(rates.__cached__)"
     project.commit({"shop.py": "VAT = 20", "test_shop.py": test})
     project.edit("20", "21")
-    options = harness.Options(python=str(tmp_path / "env"), examples=0, allow_env=FEW_PLUGINS)
+    options = harness.Options(python=str(tmp_path / "env"), examples=0)
     assert harness.compare("main", options=options).tests.passed == 1
     assert [each.name for each in packages.glob("**/rates.*")] == ["rates.py"]
