@@ -1,16 +1,12 @@
 """All that a caller can see of a value, as plain data. Taking one runs the project's code.
 
-A snapshot is the text of a plain value, or else a dict from expressions to their snapshots. In an
-expression, IT stands for the value.
+A snapshot is the text of a plain value, or else a dict from expressions to their snapshots.
 """
 
 from __future__ import annotations
 
-import builtins
 import dis
 import gc
-import inspect
-import io
 import math
 import types
 from collections import deque
@@ -21,6 +17,7 @@ from typing import Any, Callable, Dict, Tuple, Union
 
 from ..values.call import awaited
 from ..values.objects import STANDARD, is_enum
+from .expressions import IT, TYPE, has_no_repr, is_collection, of_class, of_known_kind
 from .fingerprints import (
     MAX_CROSSINGS,
     MAX_PARTS,
@@ -28,11 +25,7 @@ from .fingerprints import (
     fingerprint,
     is_lazy,
     is_machinery,
-    is_made_class,
-    is_token,
-    marks_on,
     own_attributes,
-    set_on,
 )
 from .importing import Importer
 from .timers import TICK, USER_CPU, after
@@ -40,8 +33,6 @@ from .timers import TICK, USER_CPU, after
 Snapshot = Union[str, Dict[str, Any]]
 _Names = Tuple[str, ...]
 
-IT = "□"
-TYPE, MESSAGE = f"type({IT}).__name__", f"str({IT})"
 # Keys that are no expressions.
 RAISED, DELIBERATE = "raised", "deliberate"
 INSIDE = "inside"  # The error began in the project's code, and not in its caller's.
@@ -57,25 +48,9 @@ _MAX_DEPTH, _SMALL = 100, 200
 _PROPERTY_HOPS = 2  # A property may make a new object each time, without end.
 _BY_REPR = {*STANDARD, "re.Pattern", "builtins.slice"} - {"collections.deque"}
 _CUT_PATTERN = 200  # A pattern's `repr` shows no more characters than these.
-_ARRAY = [f"{IT}.shape", f"repr({IT}.dtype)", f"{IT}.tolist()"]
-_INDEX = [f"{IT}.index.tolist()", f"list({IT}.index.names)", f"repr({IT}.index.dtype)"]
-_CONVERSIONS = (
-    "__len__",
-    "__bool__",
-    "__int__",
-    "__index__",
-    "__float__",
-    "__bytes__",
-    "__fspath__",
-)
 _TRIAL_ARGUMENTS = ("", "1", "100", "'a'", "2, 3")
 # Of CPU time: for a snapshot, for a property or a collection, and for a class that was slow.
 _TICKS, _READ_TICKS, _LEAST_TICKS = 100, 10, 1
-MEMBERS = f"sorted(map(repr, {IT}))"  # Of a set.
-_STATES = (
-    "sorted(repr({name: getattr(each, name) for name in dir(each) if name[0] != '_'"
-    f" and not callable(getattr(each, name))}}) for each in {IT})"
-)
 
 
 class _NotPlain(Exception):
@@ -95,7 +70,7 @@ def plain_text(value: Any, depth: int = _MAX_DEPTH) -> str:
         named = f"{kind.__module__.partition('.')[0]}.{kind.__name__}"
         if named == "re.Pattern" and len(repr(value.pattern)) > _CUT_PATTERN:
             raise _NotPlain
-        if named == "datetime.datetime" and _has_no_repr(value.tzinfo):
+        if named == "datetime.datetime" and has_no_repr(value.tzinfo):
             raise _NotPlain
         if named in _BY_REPR or named.endswith((".PosixPath", ".WindowsPath")) or is_enum(value):
             return repr(value)
@@ -256,7 +231,7 @@ class Viewer:
                 lambda: {key: part(key, partial(call, value), 1) for key, call in calls.items()}
             )
             parts.update(tried)
-        elif self._may_be_read(kind, hops, modules) and _is_collection(value, kind):
+        elif self._may_be_read(kind, hops, modules) and is_collection(value, kind):
             parts.update(self._items(value, part))
         elif not (expressions or path or kind is object or kind.__dictoffset__):
             parts[UNSEEN] = not is_machinery(kind) and not self._is_own(kind.__module__)
@@ -300,13 +275,13 @@ class Viewer:
 
     def _expressions(self, value: Any, kind: type, hops: int) -> dict[str, int]:
         """What can be read of an object, each with the number of property hops that it costs."""
-        if fixed := _of_known_kind(value, kind):
+        if fixed := of_known_kind(value, kind):
             return dict.fromkeys(fixed, 0)
         if is_machinery(kind) and not isinstance(value, tuple):
             return {}
         own = any(self._is_own(base.__module__) for base in kind.__mro__)
         stored = [name for name in own_attributes(value) if str(name).isidentifier()]
-        found = dict(_of_class(kind, own, computed=hops >= _PROPERTY_HOPS - own))
+        found = dict(of_class(kind, own, computed=hops >= _PROPERTY_HOPS - own))
         found.update((f"{IT}.{name}", 0) for name in stored if name[0] != "_")
         if not own and not hasattr(kind, "__iter__"):  # Its layout is the same in both versions.
             found.update((f"{HIDDEN}{IT}.{name}", 1) for name in stored if name[0] == "_")
@@ -342,99 +317,6 @@ def members(value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
         for start in range(0, len(value), _SLICE):
             end = start + _SLICE
             yield f"{IT}[{start}:{end}]", partial(value.__getitem__, slice(start, end))
-
-
-def _of_known_kind(value: Any, kind: type) -> list[str]:
-    names = {f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in kind.__mro__}
-    if "pandas.DataFrame" in names:
-        columns = (f"{IT}.iloc[:, {index}].tolist()" for index in range(value.shape[1]))
-        labels = [f"{IT}.columns.tolist()", f"list({IT}.columns.names)", *_INDEX]
-        return [*labels, f"list(map(repr, {IT}.dtypes))", *columns]
-    if "pandas.Series" in names:
-        return [*_ARRAY, f"{IT}.name", *_INDEX]
-    if "pandas.Index" in names:
-        return [*_ARRAY, f"list({IT}.names)"]
-    if names & {"numpy.ndarray", "numpy.generic"}:
-        return _ARRAY
-    if names & {"_io.StringIO", "_io.BytesIO"}:
-        return [f"{IT}.getvalue()"]
-    if issubclass(kind, (set, frozenset)):
-        return [MEMBERS, *[_STATES] * any(map(_has_no_repr, value))]
-    if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
-        bases = [f"[base.__name__ for base in {IT}.__bases__]"] * is_made_class(value)
-        return [f"{IT}.__name__", *bases, *(f"{IT}.{name}" for name in marks_on(value))]
-    if hasattr(kind, "hexdigest") and not kind.__dictoffset__:
-        return [f"{IT}.name", f"{IT}.hexdigest()"]
-    if "re.Match" in names:
-        return [f"repr({IT})", f"{IT}.group()", f"{IT}.groups()", f"{IT}.groupdict()"]
-    if "xml.Element" in names:
-        return [*(f"{IT}.{name}" for name in ("tag", "attrib", "text", "tail")), f"list({IT})"]
-    if is_token(kind):
-        return [f"repr({IT})", *(f"{IT}.{name}" for name in set_on(value) if name.isidentifier())]
-    return [f"repr({IT})"] if "pandas.Timestamp" in names else []
-
-
-def _has_no_repr(value: object) -> bool:
-    return not any("__repr__" in vars(base) for base in type(value).__mro__[:-1])
-
-
-@lru_cache(None)
-def _of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]:
-    defined = {name: raw for base in kind.__mro__[-2::-1] for name, raw in vars(base).items()}
-    found = []
-    if issubclass(kind, BaseException):
-        bases = f"[base.__name__ for base in type({IT}).__mro__ if base.__name__[0] != '_']"
-        found += [(bases, 0), (MESSAGE, 0)]
-        defined.pop("args", None)  # The message shows them.
-    else:
-        found += [(f"{name}({IT})", 0) for name in ("repr", "str") if f"__{name}__" in defined]
-    if "keys" in defined and "__getitem__" in defined:
-        found.append((f"dict({IT})", 0))
-    elif issubclass(kind, (list, tuple)):
-        found.append((f"list({IT})", 0))
-    for name, raw in sorted(defined.items()):
-        if name[0] == "_" or not name.isidentifier():
-            continue
-        if isinstance(raw, (types.MemberDescriptorType, types.GetSetDescriptorType)):
-            found.append((f"{IT}.{name}", int(type(raw) is types.GetSetDescriptorType)))
-        elif computed and _is_property(raw, kind):
-            found.append((f"{IT}.{name}", 1))
-        elif computed and own and _is_getter(raw, defined):
-            found.append((f"{IT}.{name}()", 1))
-    found += [(f"{IT}.{name}()", 1) for name in _CONVERSIONS if own and name in defined]
-    return [(expression, cost) for expression, cost in found if computed or not cost]
-
-
-def _is_property(raw: object, owner: type) -> bool:
-    """Or a descriptor of its owner's package. Another library's may run a query."""
-    if isinstance(raw, property) or type(raw).__name__.endswith("property"):
-        return True
-    packages = {str(each.__module__).partition(".")[0] for each in (owner, type(raw))}
-    return len(packages) == 1 and hasattr(type(raw), "__get__") and not callable(raw)
-
-
-def _is_getter(method: object, beside: dict[str, Any]) -> bool:
-    """Whether it takes no argument and only reads private state. `beside` is all of its class."""
-    if not isinstance(method, types.FunctionType) or method.__code__.co_argcount != 1:
-        return False
-    names = set(method.__code__.co_names) - vars(builtins).keys()
-    delegates = any(callable(method.__globals__.get(name)) for name in names)
-    helpers = (each for each in map(beside.get, names) if isinstance(each, types.FunctionType))
-    is_private = bool(names) and all(name[0] == "_" for name in names)
-    return is_private and not (delegates or any(map(_writes, (method, *helpers))))
-
-
-def _writes(function: types.FunctionType) -> bool:
-    steps = {step.opname for step in dis.get_instructions(function)}
-    stores = any(step.endswith(("_ATTR", "_SUBSCR")) and step[0] in "SD" for step in steps)
-    return stores or "next" in function.__code__.co_names
-
-
-def _is_collection(value: object, kind: type) -> bool:
-    listed = issubclass(kind, (str, bytes, list, tuple, set, frozenset, type, io.IOBase))
-    known = listed or hasattr(kind, "keys") or hasattr(kind, "tolist") or is_machinery(kind)
-    is_sequence = hasattr(kind, "__getitem__") and hasattr(kind, "__len__")
-    return (hasattr(kind, "__iter__") or is_sequence) and not (known or is_token(kind))
 
 
 @lru_cache(None)

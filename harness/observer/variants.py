@@ -13,21 +13,12 @@ from itertools import islice
 from time import perf_counter, process_time  # Bound now, because a test may replace them.
 from typing import Any, Iterator
 
+from .expressions import IT, MESSAGE
 from .fingerprints import public_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan
-from .snapshots import (
-    DELIBERATE,
-    IT,
-    MESSAGE,
-    RAISED,
-    is_deliberate,
-    origin_of,
-    plain_text,
-    read_all,
-    shown,
-)
+from .snapshots import DELIBERATE, RAISED, is_deliberate, origin_of, plain_text, read_all, shown
 from .timers import CPU, WALL, TooLong, after, give_up
 
 # Seconds for one program: the first of a test, and a later one. That may take so many times as

@@ -18,11 +18,12 @@ import pytest
 
 from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at, shows
 from harness.observer import snapshots
+from harness.observer.expressions import IT
 from harness.observer.fingerprints import MAX_PARTS, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
 from harness.observer.plan import Plan
-from harness.observer.snapshots import IT, MAX_ITEMS, Viewer
+from harness.observer.snapshots import MAX_ITEMS, Viewer
 from tests.sharing.markdown_steps import ROOT
 
 pytestmark = pytest.mark.interpreter

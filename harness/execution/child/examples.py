@@ -19,11 +19,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ContextManager
 
+from ...observer.expressions import IT, MESSAGE
 from ...observer.fingerprints import MAX_PARTS
 from ...observer.instrumenting import TestCode
 from ...observer.observing import Observer, in_a_fork
 from ...observer.plan import Plan
-from ...observer.snapshots import IT, MAX_ITEMS, MESSAGE, RAISED, UNSEEN, Snapshot, read_all, shown
+from ...observer.snapshots import MAX_ITEMS, RAISED, UNSEEN, Snapshot, read_all, shown
 from ...observer.timers import WALL, after
 from ...values.call import Step
 from . import probing, survey

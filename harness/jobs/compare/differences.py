@@ -8,15 +8,12 @@ from typing import Any, NamedTuple
 
 from harness.jobs.compare.links import Links, followed, is_link
 from harness.loading.statements import UNPARSABLE, literal_value
+from harness.observer.expressions import IT, MEMBERS, MESSAGE, TYPE
 from harness.observer.snapshots import (
     DELIBERATE,
     HIDDEN,
     INSIDE,
-    IT,
-    MEMBERS,
-    MESSAGE,
     RAISED,
-    TYPE,
     UNSEEN,
     Snapshot,
     members,

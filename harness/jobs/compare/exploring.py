@@ -13,7 +13,8 @@ from harness.jobs.compare.inputs import as_input, is_call, operation, subject_of
 from harness.jobs.compare.pair import MAX_STOPS_IN_BATCH, Pair, Run
 from harness.jobs.compare.simplifying import directly, strangeness
 from harness.jobs.compare.witnesses import Witnesses
-from harness.observer.snapshots import DELIBERATE, MESSAGE
+from harness.observer.expressions import MESSAGE
+from harness.observer.snapshots import DELIBERATE
 from harness.search.algorithms import Budget, Status, Stop, explore
 from harness.search.corpus import Corpus, Proposal
 from harness.search.edits.editor import Editor

@@ -12,7 +12,8 @@ from harness.jobs.compare.differences import (
     part_at,
     shows,
 )
-from harness.observer.snapshots import DELIBERATE, MESSAGE
+from harness.observer.expressions import MESSAGE
+from harness.observer.snapshots import DELIBERATE
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD
 from harness.values.reviews import CRASH, DIFFERS, INCOMPLETE, REFERENCE, REGRESSION, UNSHOWN
