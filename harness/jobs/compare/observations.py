@@ -144,7 +144,7 @@ class Observations:
                 (self.calls if record.probes else self.other_calls).extend(calls)
 
     def _sampled(self, wanted: dict[str, list[str]], tests_of: int) -> defaultdict[str, Samples]:
-        """Snapshots of these events. Tests in which they differ run again, to show what varies."""
+        """Snapshots of these events. Those that differ are taken again, to show what varies."""
         comparison = self._comparison
         samples: defaultdict[str, Samples] = defaultdict(lambda: defaultdict(lambda: [[], []]))
         workspaces = [comparison.workspace(side, tests_of) for side in (OLD, NEW)]
@@ -162,17 +162,14 @@ class Observations:
                     if all(key in events for events in both) or (is_effect(key) and any(both)):
                         for side, seen in zip(samples[test][key], both, strict=True):
                             side.append(seen[key].seen if key in seen else NOTHING)
-            wanted = {
-                test: keys
-                for test, keys in wanted.items()
-                if any(difference(key, *sides) for key, sides in samples[test].items())
-            }
+            left = ((t, [k for k, s in samples[t].items() if difference(k, *s)]) for t in wanted)
+            wanted = {test: keys for test, keys in left if keys}
         for workspace in comparison.workspaces_beside() if wanted else ():
             run = self._look(workspace, tests_of, wanted, lenient=True)
             for test in wanted:
-                events = run.record(test).events
+                events, has_ended = run.record(test).events, run.record(test).seconds > 0
                 for key, sides in samples[test].items():
-                    none: list[Any] = [NOTHING] if is_effect(key) and events else []
+                    none: list[Any] = [NOTHING] if is_effect(key) and has_ended else []
                     sides.append([events[key].seen] if key in events else none)
         return samples
 
@@ -294,7 +291,9 @@ def _binding(key: str, changed: Iterable[Statement]) -> set[Statement]:
 
 
 def _is_unsteady(samples: Samples) -> bool:
-    return any(each != olds[0] for olds, _ in samples.values() for each in olds)
+    """Not if runs only differ in how much of a value they had time to see."""
+    every = ((key, olds[:1], [each]) for key, (olds, _) in samples.items() for each in olds[1:])
+    return any(difference(*each) for each in every)
 
 
 def _is_asserted(key: str, old: Record, new: Record, keys: list[str]) -> bool:
