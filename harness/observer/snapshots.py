@@ -185,7 +185,7 @@ class Viewer:
                 return self._clean(plain_text(value))
             except _NotPlain:
                 pass
-        parts: dict[str, Any] = {TYPE: _public_name(kind)}
+        parts: dict[str, Any] = {TYPE: self._clean(_public_name(kind))}
         if isinstance(value, Iterator) and is_lazy(type(value)):
             parts = {}  # A caller cannot tell a generator from a `map`.
         if kind.__module__ != "builtins" and modules[-1:] != (kind.__module__,):
