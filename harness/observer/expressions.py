@@ -10,7 +10,7 @@ import types
 from functools import lru_cache
 from typing import Any
 
-from .fingerprints import is_machinery, is_made_class, is_token, marks_on, set_on
+from .fingerprints import is_machinery, is_made_class, is_token, marks_on, package_of, set_on
 
 IT = "□"
 TYPE, MESSAGE = f"type({IT}).__name__", f"str({IT})"
@@ -33,7 +33,7 @@ _CONVERSIONS = (
 
 
 def of_known_kind(value: Any, kind: type) -> list[str]:
-    names = {f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in kind.__mro__}
+    names = {f"{package_of(base)}.{base.__name__}" for base in kind.__mro__}
     if "pandas.DataFrame" in names:
         columns = (f"{IT}.iloc[:, {index}].tolist()" for index in range(value.shape[1]))
         labels = [f"{IT}.columns.tolist()", f"list({IT}.columns.names)", *_INDEX]
@@ -97,8 +97,8 @@ def _is_property(raw: object, owner: type) -> bool:
     """Or a descriptor of its owner's package. Another library's may run a query."""
     if isinstance(raw, property) or type(raw).__name__.endswith("property"):
         return True
-    packages = {str(each.__module__).partition(".")[0] for each in (owner, type(raw))}
-    return len(packages) == 1 and hasattr(type(raw), "__get__") and not callable(raw)
+    is_akin = package_of(type(raw)) == package_of(owner)
+    return is_akin and hasattr(type(raw), "__get__") and not callable(raw)
 
 
 def _is_getter(method: object, beside: dict[str, Any]) -> bool:

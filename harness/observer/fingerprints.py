@@ -25,7 +25,7 @@ MAX_PARTS = 200_000
 # way from it has crossed into the classes of another module this often.
 MAX_CROSSINGS = 3
 _OF_DATA = {"builtins", "numpy", "pandas", "scipy", "xarray", "xml"}
-_MAX_CLASSES = 2000
+_MAX_CACHED = 2000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
 _MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis"}
@@ -33,24 +33,28 @@ _MACHINERY |= {"pytest_benchmark", "pytest_codspeed"}  # Their fixtures hold onl
 _IDLE = (types.FrameType, types.TracebackType, types.CodeType, types.CoroutineType)
 
 
-def _for_each_class(work: Callable[[type], Answer]) -> Callable[[type], Answer]:
-    """A cache by identity, since hashing a class may run its metaclass's code."""
-    known: dict[int, tuple[type, Answer]] = {}
+def by_identity(work: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
+    """A cache, since hashing a class or a callable may run the project's code."""
+    known: dict[int, tuple[object, Answer]] = {}
 
-    def answer(kind: type) -> Answer:
-        if (entry := known.get(id(kind))) is None:
-            if len(known) > _MAX_CLASSES:  # Each mock has one of its own.
+    def answer(key: object) -> Answer:
+        if (entry := known.get(id(key))) is None:
+            if len(known) > _MAX_CACHED:  # Each mock has a class of its own.
                 known.clear()
-            entry = known[id(kind)] = kind, work(kind)
+            entry = known[id(key)] = key, work(key)
         return entry[1]
 
     return answer
 
 
-@_for_each_class
+def package_of(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
+
+
+@by_identity
 def is_machinery(kind: type) -> bool:
     """Whether its objects serve the test runner or the interpreter, and are nobody's result."""
-    serves = str(kind.__module__).partition(".")[0] in _MACHINERY and not is_token(kind)
+    serves = package_of(kind) in _MACHINERY and not is_token(kind)
     return serves or issubclass(kind, _IDLE)
 
 
@@ -81,7 +85,7 @@ def marks_on(value: Any) -> dict[str, Any]:
     return {name: part for name, part in public if not hasattr(type(part), "__get__")}
 
 
-@_for_each_class
+@by_identity
 def is_lazy(kind: type) -> bool:
     """Reading it runs code, so its state does not tell what it yields."""
     return hasattr(kind, "__next__") and not (issubclass(kind, io.IOBase) or is_token(kind))
@@ -129,11 +133,10 @@ def fingerprint(
     return digest if whole else OPAQUE + digest, len(pending)
 
 
-@_for_each_class
+@by_identity
 def _is_data(kind: type) -> bool:
     """Its objects lead to nothing but their content, however many modules that takes."""
-    package = str(kind.__module__).partition(".")[0]
-    return package in _OF_DATA or hasattr(kind, "__getnewargs__")
+    return package_of(kind) in _OF_DATA or hasattr(kind, "__getnewargs__")
 
 
 def _is_native(kind: type) -> bool:
@@ -178,7 +181,7 @@ def _attributes(value: object, kind: type) -> list[Any]:
     return found
 
 
-@_for_each_class
+@by_identity
 def _members(kind: type) -> list[Any]:
     every = ((name, raw) for base in kind.__mro__ for name, raw in vars(base).items())
     return [
@@ -192,7 +195,7 @@ def _code(code: types.CodeType) -> list[Any]:
     return [code.co_code, code.co_names, code.co_consts]
 
 
-@_for_each_class
+@by_identity
 def _declarations(kind: type) -> list[tuple[Any, bool]]:
     """Its methods for pickling that are safe to call, and whether each is written in Python."""
     found = []

@@ -19,7 +19,7 @@ from typing import Any
 from .instrumenting import Lending, TestCode, add_probes, probe_functions
 from .plan import BYTECODE, OUTCOMES, USE, Plan
 
-_MACHINERY = vars(sys.modules["_frozen_importlib_external"])
+_IMPORTLIB = vars(sys.modules["_frozen_importlib_external"])
 _VERSION_FILE = '__version__ = version = "0.0.0"\n__version_tuple__ = version_tuple = (0, 0, 0)\n'
 
 
@@ -67,18 +67,18 @@ class Importer:
 
         pytest and every library would then be compiled at each start.
         """
-        usual = _MACHINERY["cache_from_source"]
+        usual = _IMPORTLIB["cache_from_source"]
         opened, close = os.open, os.close  # Bound now, because a test may replace them.
 
         def cache_from_source(path: str, *more: Any, **named: Any) -> str:
             beside: str = usual(path, *more, **named)
-            if _MACHINERY["_path_isfile"](beside) or beside.startswith(self._home):
+            if _IMPORTLIB["_path_isfile"](beside) or beside.startswith(self._home):
                 return beside
             with suppress(OSError):  # So that the account of what was read has it.
                 close(opened(path, os.O_RDONLY))
             return self._kept(beside.encode(errors="replace"))
 
-        _MACHINERY["cache_from_source"] = cache_from_source
+        _IMPORTLIB["cache_from_source"] = cache_from_source
 
     def _moved(self, path: str) -> str:
         """The copy of a path in the user's folder. An environment may lie there too, and stays."""
@@ -156,4 +156,4 @@ def _stat_unwatched(mark: int | None) -> None:
     def look(path: Any) -> os.stat_result:
         return stat(path, dir_fd=mark if isinstance(path, str) and path[:1] == "/" else None)
 
-    _MACHINERY["_path_stat"] = look
+    _IMPORTLIB["_path_stat"] = look

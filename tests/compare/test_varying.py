@@ -191,7 +191,7 @@ def test_order():
 def test_an_annotation_is_edited_and_stays_a_type(project, measured_children):
     shallow = "max(map(width, inner), default=0)", "1"
     [change] = varied(project, MODELS.format([2]), FIELDS, shallow).changes
-    assert "items: list[" in change.code and change.before in ("[1]", "[3]")
+    assert {"[3]": "list[list[int]]", "[1]": "list['int']"}[change.before] in change.code
     assert (change.test, change.after, plainly(change)) == (None, "[2]", "[2]")
 
 

@@ -6,8 +6,9 @@ import inspect
 import sys
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, Callable
+from typing import Any
 
+from ...observer.fingerprints import by_identity
 from ...observer.importing import Importer
 from ...observer.recording import definitions, is_public
 from ...values.call import OPERATORS
@@ -32,14 +33,6 @@ def of_loaded(importer: Importer, detailed: set[str] | None) -> dict[str, Any]:
     """Every `module:name`. Those whose own name is in `detailed` come with their parameters."""
     modules, names = own_modules(importer), {}
     first: dict[int, str] = {}
-    known: dict[int, tuple[object, Any]] = {}
-
-    def parameters(function: Any) -> Any:
-        """Once, though a hundred classes may inherit it. It is held, so that its id stays."""
-        if id(function) not in known:
-            known[id(function)] = function, _parameters(function)
-        return known[id(function)][1]
-
     for name, value in definitions(importer, list(modules)):
         module, _, attribute = name.partition(":")
         is_class = issubclass(type(value), type)
@@ -57,14 +50,15 @@ def of_loaded(importer: Importer, detailed: set[str] | None) -> dict[str, Any]:
             "error": is_class and issubclass(value, BaseException),
         }
         if detailed is None or own in detailed or attribute in detailed:
-            entry["parameters"] = parameters(value)
-            entry["members"] = dict(_members(value, parameters)) if is_class else {}
+            entry["parameters"] = _parameters(value)
+            entry["members"] = dict(_members(value)) if is_class else {}
             entry["implied"] = dict(_implied(value)) if is_class else {}
         names[name] = entry
     present = {name: sorted(map(str, vars(module))) for name, module in modules.items()}
     return {"names": names, "present": present}
 
 
+@by_identity  # A hundred classes may inherit one method.
 def _parameters(function: Any) -> list[dict[str, Any]] | None:
     try:
         inspect.signature(function)
@@ -73,9 +67,7 @@ def _parameters(function: Any) -> list[dict[str, Any]] | None:
     return hints.of_parameters(function, "")
 
 
-def _members(
-    kind: type, parameters_of: Callable[[Any], Any]
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def _members(kind: type) -> Iterator[tuple[str, dict[str, Any]]]:
     """The public methods, operators and attributes, inherited ones too."""
     homes = {name: base for base in kind.__mro__[-2::-1] for name in vars(base)}
     for name, base in sorted(homes.items()):
@@ -83,9 +75,9 @@ def _members(
             continue
         raw, use, parameters = vars(base)[name], "read", None
         if issubclass(type(raw), (classmethod, staticmethod)):
-            use, parameters = "class", parameters_of(getattr(kind, name))
+            use, parameters = "class", _parameters(getattr(kind, name))
         elif callable(raw) and not issubclass(type(raw), type):
-            use, parameters = "call", (every := parameters_of(raw)) and every[1:]
+            use, parameters = "call", (every := _parameters(raw)) and every[1:]
         yield name, {"use": use, "parameters": parameters, "home": repr(base)}
 
 
