@@ -10,10 +10,21 @@ import types
 from functools import lru_cache
 from typing import Any
 
-from .fingerprints import is_machinery, is_made_class, is_token, marks_on, package_of, set_on
+from .fingerprints import (
+    IT,
+    SCALARS,
+    by_identity,
+    is_machinery,
+    is_made_class,
+    is_token,
+    marks_on,
+    package_of,
+    readings_of,
+    set_on,
+)
 
-IT = "□"
 TYPE, MESSAGE = f"type({IT}).__name__", f"str({IT})"
+CAUSE = f"type({IT}.__cause__).__name__"
 MEMBERS = f"sorted(map(repr, {IT}))"  # Of a set.
 _STATES = (
     "sorted(repr({name: getattr(each, name) for name in dir(each) if name[0] != '_'"
@@ -21,6 +32,7 @@ _STATES = (
 )
 _ARRAY = [f"{IT}.shape", f"repr({IT}.dtype)", f"{IT}.tolist()"]
 _INDEX = [f"{IT}.index.tolist()", f"list({IT}.index.names)", f"repr({IT}.index.dtype)"]
+_LONGEST_DEFAULT = 200
 _CONVERSIONS = (
     "__len__",
     "__bool__",
@@ -45,7 +57,7 @@ def of_known_kind(value: Any, kind: type) -> list[str]:
     if names & {"numpy.ndarray", "numpy.generic"}:
         return _ARRAY
     if names & {"_io.StringIO", "_io.BytesIO"}:
-        return [f"{IT}.getvalue()"]
+        return [f"{IT}.getvalue()", f"{IT}.tell()"]
     if issubclass(kind, (set, frozenset)):
         return [MEMBERS, *[_STATES] * any(map(has_no_repr, value))]
     if issubclass(kind, (type, types.ModuleType)) or inspect.isroutine(value):
@@ -59,17 +71,28 @@ def of_known_kind(value: Any, kind: type) -> list[str]:
         return [*(f"{IT}.{name}" for name in ("tag", "attrib", "text", "tail")), f"list({IT})"]
     if is_token(kind):
         return [f"repr({IT})", *(f"{IT}.{name}" for name in set_on(value) if name.isidentifier())]
-    return [f"repr({IT})"] if "pandas.Timestamp" in names else []
+    return [f"repr({IT})"] if "pandas.Timestamp" in names else readings_of(kind)
 
 
 def has_no_repr(value: object) -> bool:
     return not any("__repr__" in vars(base) for base in type(value).__mro__[:-1])
 
 
+def _defined_by(kind: type) -> dict[str, Any]:
+    return {name: raw for base in kind.__mro__[-2::-1] for name, raw in vars(base).items()}
+
+
+@by_identity
+def defaults_of(kind: type) -> dict[str, str]:
+    """The short values that a class has for attributes which its objects may set."""
+    every = _defined_by(kind).items() if kind.__dictoffset__ else ()
+    plain = ((name, repr(raw)) for name, raw in every if name[0] != "_" and type(raw) in SCALARS)
+    return {f"{IT}.{name}": text for name, text in plain if len(text) <= _LONGEST_DEFAULT}
+
+
 @lru_cache(None)
 def of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]:
-    defined = {name: raw for base in kind.__mro__[-2::-1] for name, raw in vars(base).items()}
-    found = []
+    defined, found = _defined_by(kind), []
     if issubclass(kind, BaseException):
         bases = f"[base.__name__ for base in type({IT}).__mro__ if base.__name__[0] != '_']"
         found += [(bases, 0), (MESSAGE, 0)]
@@ -80,6 +103,8 @@ def of_class(kind: type, own: bool, *, computed: bool) -> list[tuple[str, int]]:
         found.append((f"dict({IT})", 0))
     elif issubclass(kind, (list, tuple)):
         found.append((f"list({IT})", 0))
+    elif kind in (io.BufferedReader, io.BufferedRandom, io.TextIOWrapper):
+        found.append((f"{IT}.tell()", 0))
     for name, raw in sorted(defined.items()):
         if name[0] == "_" or not name.isidentifier():
             continue

@@ -12,25 +12,41 @@ import marshal
 import sys
 import types
 from collections import OrderedDict
+from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime, time
+from functools import lru_cache
 from typing import Any, Callable, TypeVar
 
 Answer = TypeVar("Answer")
 
+IT = "□"  # In an expression, it stands for the value.
 SCALARS = frozenset({int, float, complex, bool, str, bytes, type(None)})
 OPAQUE = "?"  # Starts the fingerprint of a value that was not seen whole.
 MAX_PARTS = 200_000
 # A response leads to its request, to the application, and so to everything. A value ends where the
-# way from it has crossed into the classes of another module this often.
+# way from it has crossed into the classes of another module this often, unless only data is left.
 MAX_CROSSINGS = 3
 _OF_DATA = {"builtins", "numpy", "pandas", "scipy", "xarray", "xml"}
-_MAX_CACHED = 2000
+_MAX_CACHED, _MAX_DEEP_PARTS = 2000, 10_000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
 _MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis"}
 _MACHINERY |= {"pytest_benchmark", "pytest_codspeed"}  # Their fixtures hold only timings.
 _IDLE = (types.FrameType, types.TracebackType, types.CodeType, types.CoroutineType)
+_CODE = (types.FunctionType, types.MethodType, types.ModuleType)
+# What a caller reads of the standard library's machinery. The rest leads to the whole process.
+_READINGS = {
+    "logging.Logger": (".name", ".level", ".propagate", ".disabled", ".handlers", ".filters"),
+    "logging.Handler": (".level", ".formatter", ".filters"),
+    "logging.Formatter": ("._fmt", ".datefmt"),
+    "logging.LogRecord": (".name", ".levelno", ".getMessage()"),
+    "threading.Thread": (".daemon",),
+    "threading.Event": (".is_set()",),
+    "_asyncio.Future": (".cancelled()", "._result"),
+    "weakref.ReferenceType": ("()",),
+    "builtins.weakref": ("()",),  # Its name before Python 3.10.
+}
 
 
 def by_identity(work: Callable[[Any], Answer]) -> Callable[[Any], Answer]:
@@ -51,10 +67,24 @@ def package_of(kind: type) -> str:
     return str(kind.__module__).partition(".")[0]
 
 
+@lru_cache(None)
+def reader(expression: str) -> Callable[[Any], Any]:
+    """So that what a report shows is what was run."""
+    return eval(f"lambda it: {expression.replace(IT, 'it')}", {})  # type: ignore[no-any-return]
+
+
+@by_identity
+def readings_of(kind: type) -> list[str]:
+    """Not of another package's subclass, which is a runner's or has more to show."""
+    own = (base for base in kind.__mro__ if package_of(base) == package_of(kind))
+    names = (f"{package_of(base)}.{base.__name__}" for base in own)
+    return [IT + reading for name in names for reading in _READINGS.get(name, ())]
+
+
 @by_identity
 def is_machinery(kind: type) -> bool:
     """Whether its objects serve the test runner or the interpreter, and are nobody's result."""
-    serves = package_of(kind) in _MACHINERY and not is_token(kind)
+    serves = package_of(kind) in _MACHINERY and not (is_token(kind) or readings_of(kind))
     return serves or issubclass(kind, _IDLE)
 
 
@@ -109,7 +139,7 @@ def fingerprint(
     found: list[object] = []
     seen: dict[int, int] = {}  # Where each stands. `pending` holds them, so no id is used again.
     pending: list[tuple[Any, int, str]] = [(value, 0, "")]
-    whole = True
+    whole, horizon = True, Horizon(seen)
     for part, crossings, module in pending:
         kind = type(part)
         if kind in SCALARS:
@@ -122,7 +152,9 @@ def fingerprint(
         seen[id(part)] = len(found)
         if kind.__module__ != module and not _is_data(kind):
             crossings, module = crossings + 1, kind.__module__
-        inside = _inside(part, kind) if crossings <= MAX_CROSSINGS + _is_native(kind) else ()
+        if (is_far := crossings > MAX_CROSSINGS + _is_native(kind)) and horizon.lets_pass(part):
+            is_far, crossings = False, 0
+        inside = () if is_far else _inside(part, kind)
         whole = whole and not (inside is None and part is value)
         found.append(len(inside := inside or ()))
         pending += [(each, crossings, module) for each in inside]
@@ -131,6 +163,29 @@ def fingerprint(
             break
     digest = hashlib.sha1(marshal.dumps(found, 2)).hexdigest()[:16]  # Version 2 shares nothing.
     return digest if whole else OPAQUE + digest, len(pending)
+
+
+class Horizon:
+    """Where one value ends. `seen` has the ids of its parts so far."""
+
+    def __init__(self, seen: Container[int]) -> None:
+        self._seen = seen
+        self._closed: set[int] = set()  # The ids of classes.
+
+    def lets_pass(self, value: object) -> bool:
+        """Whether only data lies behind it. An application soon leads to some function."""
+        if id(type(value)) in self._closed:
+            return False
+        pending, met = [value], {id(value)}
+        for part in pending:
+            if issubclass(type(part), _CODE) or len(pending) > _MAX_DEEP_PARTS:
+                self._closed.add(id(type(value)))
+                return False
+            for each in _inside(part, type(part)) or ():
+                if not (type(each) in SCALARS or id(each) in met or id(each) in self._seen):
+                    met.add(id(each))
+                    pending.append(each)
+        return True
 
 
 @by_identity
@@ -162,6 +217,10 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
         return [value.replace(fold=0)]
     if kind is object or is_machinery(kind):
         return []
+    if readings := readings_of(kind):
+        return [_read(value, each) for each in readings]
+    if kind in (io.BufferedReader, io.BufferedRandom) and type(value.raw) is io.FileIO:
+        return [_read(value, f"{IT}.tell()"), value.raw]
     if kind is types.FunctionType:
         cells = [gc.get_referents(cell) for cell in value.__closure__ or ()]
         defaults = value.__defaults__, value.__kwdefaults__
@@ -170,6 +229,13 @@ def _inside(value: Any, kind: type) -> list[Any] | None:
         frame = value.gi_frame
         return [*_code(value.gi_code), frame and [frame.f_lasti, dict(frame.f_locals)]]
     return _declared(value, kind)
+
+
+def _read(value: object, expression: str) -> object:
+    try:
+        return reader(expression)(value)
+    except Exception as error:
+        return type(error)
 
 
 def _attributes(value: object, kind: type) -> list[Any]:

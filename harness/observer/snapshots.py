@@ -11,21 +11,32 @@ import math
 import types
 from collections import deque
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 from typing import Any, Callable, Dict, Tuple, Union
 
 from ..values.call import awaited
 from ..values.objects import STANDARD, is_enum
-from .expressions import IT, TYPE, has_no_repr, is_collection, of_class, of_known_kind
+from .expressions import (
+    CAUSE,
+    TYPE,
+    defaults_of,
+    has_no_repr,
+    is_collection,
+    of_class,
+    of_known_kind,
+)
 from .fingerprints import (
+    IT,
     MAX_CROSSINGS,
     MAX_PARTS,
     SCALARS,
+    Horizon,
     fingerprint,
     is_lazy,
     is_machinery,
     own_attributes,
+    reader,
 )
 from .importing import Importer
 from .timers import TICK, USER_CPU, after
@@ -38,6 +49,7 @@ RAISED, DELIBERATE = "raised", "deliberate"
 INSIDE = "inside"  # The error began in the project's code, and not in its caller's.
 UNSEEN = "unseen"  # There is more to the value than this.
 ELSEWHERE = "elsewhere"  # The keys that lead to its parts, or None if they lie beyond the end.
+DEFAULTS = "defaults"  # Its class's values. One counts only if another version's object sets it.
 HIDDEN = "~"  # Before an expression for state that only methods show.
 
 MAX_ITEMS = 100_000
@@ -145,6 +157,7 @@ class Viewer:
 
     def snapshot(self, value: object) -> Snapshot:
         self._seen: dict[int, tuple[object, _Names]] = {}  # Each with the way to it.
+        self._horizon = Horizon(self._seen)
         self._left, self._ticks, self._due = self.parts, 0, math.inf
         with after(TICK, USER_CPU, self._tick):
             return self._view(value, (), _PROPERTY_HOPS, (), {})
@@ -192,8 +205,9 @@ class Viewer:
             modules += (kind.__module__,)
         if self._left < 0 or len(path) > _MAX_DEPTH:
             return {**parts, UNSEEN: True}
-        if len(modules) > MAX_CROSSINGS:
+        if len(modules) > MAX_CROSSINGS and not self._horizon.lets_pass(value):
             return {**parts, ELSEWHERE: None}
+        modules = modules[-MAX_CROSSINGS:]
         # An interval's one part is a new interval just like it, and so on without end.
         is_copy = (
             kind in above and id(value) not in self._seen and _is_small_copy(value, above[kind])
@@ -216,17 +230,19 @@ class Viewer:
             return self._used_up(lambda: self._items(value, part))
         if kind in (list, tuple, dict):
             return {**parts, **{key: part(key, read, 0) for key, read in members(value)}}
+        if self._is_own(kind.__module__) and (defaults := defaults_of(kind)):
+            parts[DEFAULTS] = {key: self._clean(text) for key, text in defaults.items()}
         expressions = self._expressions(value, kind, hops)
         for expression, cost in expressions.items():
-            read = partial(self._in_time, kind, partial(_reader(expression), value), bool(cost))
-            parts[expression] = part(expression, read, cost)
+            read = partial(reader(expression.lstrip(HIDDEN)), value)
+            parts[expression] = part(expression, partial(self._in_time, kind, read, cost > 0), cost)
         if (
             kind in (types.FunctionType, partial)
             and hops == _PROPERTY_HOPS
             and self._is_made(value)
             and not _acts_on(value, above.values())
         ):
-            calls = {f"{IT}({given})": _reader(f"{IT}({given})") for given in _TRIAL_ARGUMENTS}
+            calls = {f"{IT}({given})": reader(f"{IT}({given})") for given in _TRIAL_ARGUMENTS}
             tried: Any = self._used_up(
                 lambda: {key: part(key, partial(call, value), 1) for key, call in calls.items()}
             )
@@ -283,6 +299,8 @@ class Viewer:
         stored = [name for name in own_attributes(value) if str(name).isidentifier()]
         found = dict(of_class(kind, own, computed=hops >= _PROPERTY_HOPS - own))
         found.update((f"{IT}.{name}", 0) for name in stored if name[0] != "_")
+        if issubclass(kind, BaseException) and value.__cause__ is not None:
+            found[CAUSE] = 0
         if not own and not hasattr(kind, "__iter__"):  # Its layout is the same in both versions.
             found.update((f"{HIDDEN}{IT}.{name}", 1) for name in stored if name[0] == "_")
         return found
@@ -317,12 +335,6 @@ def members(value: Any) -> Iterator[tuple[str, Callable[[], Any]]]:
         for start in range(0, len(value), _SLICE):
             end = start + _SLICE
             yield f"{IT}[{start}:{end}]", partial(value.__getitem__, slice(start, end))
-
-
-@lru_cache(None)
-def _reader(expression: str) -> Callable[[Any], Any]:
-    """So that what a report shows is what was run."""
-    return eval(f"lambda it: {expression.lstrip(HIDDEN).replace(IT, 'it')}", {})  # type: ignore[no-any-return]
 
 
 def _public_name(kind: type) -> str:

@@ -13,8 +13,8 @@ from itertools import islice
 from time import perf_counter, process_time  # Bound now, because a test may replace them.
 from typing import Any, Iterator
 
-from .expressions import IT, MESSAGE
-from .fingerprints import public_attributes
+from .expressions import MESSAGE
+from .fingerprints import IT, public_attributes
 from .instrumenting import NOTE, VARY
 from .observing import MAX_LOOKING, Observer
 from .plan import SNAPSHOTS, Plan

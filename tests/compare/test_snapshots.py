@@ -1,12 +1,18 @@
 """Whole values: what a caller can see differs, and what no caller can see does not."""
 
+import asyncio
 import collections
 import dataclasses
 import datetime
+import io
 import itertools
+import logging
 import re
 import signal
+import threading
 import typing
+import weakref
+from contextlib import closing
 from decimal import Decimal
 from functools import partial
 from types import SimpleNamespace
@@ -18,8 +24,7 @@ import pytest
 
 from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at, shows
 from harness.observer import snapshots
-from harness.observer.expressions import IT
-from harness.observer.fingerprints import MAX_PARTS, fingerprint
+from harness.observer.fingerprints import IT, MAX_PARTS, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
 from harness.observer.plan import Plan
@@ -106,6 +111,50 @@ def ring(step):
     return nodes
 
 
+def caused(n):
+    error = ValueError("no price")
+    error.__cause__ = [KeyError(), None][n - 1]
+    return error
+
+
+def read_up_to(n):
+    stream = io.BytesIO(b"abc")
+    stream.read(n)
+    return stream
+
+
+def formatting(n):
+    logger, handler = logging.Logger("shop"), logging.NullHandler()
+    handler.setFormatter(logging.Formatter("%(msg)s" * n))
+    logger.addHandler(handler)
+    return Slotted(logger)
+
+
+def resolved(n):
+    with closing(asyncio.new_event_loop()) as loop:
+        future = loop.create_future()
+        future.set_result(n)
+        return future
+
+
+def through_modules(inner, more=str):
+    for number in range(8):
+        outer = type("Part", (), {"__module__": f"shop{number}"})()
+        vars(outer).update(part=inner, more=more(number))
+        inner = outer
+    return inner
+
+
+KEPT = [Quiet(1), Quiet(2)]
+
+
+class Limited:
+    limit = 1
+
+    def __init__(self, **own):
+        vars(self).update(own)
+
+
 def adder(n):
     return lambda x: x + n
 
@@ -139,6 +188,15 @@ def adder(n):
         lambda n: type("Made", (), {"size": n}),
         lambda n: type("Made", ([int, str][n - 1],), {}),
         lambda n: datetime.datetime(2020, 1, 1, tzinfo=Zone(n)),
+        lambda n: weakref.ref(KEPT[n - 1]),
+        lambda n: logging.Logger("shop", n),
+        lambda n: logging.makeLogRecord({"msg": "%d", "args": (n,)}),
+        lambda n: threading.Thread(daemon=n == 1),
+        caused,
+        read_up_to,
+        formatting,
+        resolved,
+        through_modules,
         Described,
         marked,
         Sized,
@@ -169,6 +227,41 @@ def test_a_difference_is_seen_wherever_it_lies(make):
 )
 def test_a_difference_is_seen_wherever_it_lies_in_a_frame(make):
     test_a_difference_is_seen_wherever_it_lies(partial(make, pytest.importorskip("pandas")))
+
+
+def test_a_difference_is_seen_in_where_an_open_file_stands(tmp_path):
+    (path := tmp_path / "prices").write_text("abc")
+    with path.open("rb") as file:
+
+        def at(n):
+            file.seek(n)
+            return file
+
+        test_a_difference_is_seen_wherever_it_lies(at)
+
+
+def test_a_cause_that_is_only_added_is_minor():
+    assert difference(RESULT, [snapshot(caused(2))], [snapshot(caused(1))]).minor
+
+
+def test_a_value_ends_where_it_leads_on_to_an_application():
+    old, new = (through_modules(n, adder) for n in (1, 2))
+    assert fingerprint(old) == fingerprint(new)
+    assert difference(RESULT, [snapshot(old)], [snapshot(new)]) is None
+
+
+def test_an_attribute_that_hides_its_classs_default_is_not_new(monkeypatch):
+    monkeypatch.setattr(Limited, "__module__", "tests.sharing.markdown_steps")
+    old, alike, other = (snapshot(Limited(**own)) for own in ({}, {"limit": 1}, {"limit": 5}))
+    assert difference(RESULT, [old], [alike]) is difference(RESULT, [alike], [old]) is None
+    found = difference(RESULT, [old], [other])
+    assert (found.before, found.after, found.minor) == ("1", "5", False)
+    assert part_at(old, found.path) == "1"
+
+
+def test_what_lies_in_an_unseen_part_is_not_called_missing():
+    path = [f"{IT}.unit", f"{IT}.price"]
+    assert part_at({path[0]: {snapshots.UNSEEN: True}}, path) == "what was not seen"
 
 
 def test_private_state_stays_private_in_an_examples_subclass(monkeypatch):

@@ -10,7 +10,7 @@ from harness.jobs.compare.differences import Difference
 from harness.jobs.compare.findings import Finding, Group, grouped
 from harness.jobs.compare.pair import Run, Seen
 from harness.jobs.compare.variety import MAX_IN_ALL, MAX_OF_ONE, further
-from harness.observer.expressions import IT
+from harness.observer.fingerprints import IT
 from harness.presenting import changes
 
 TIDY = """

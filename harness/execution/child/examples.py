@@ -19,8 +19,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, ContextManager
 
-from ...observer.expressions import IT, MESSAGE
-from ...observer.fingerprints import MAX_PARTS
+from ...observer.expressions import MESSAGE
+from ...observer.fingerprints import IT, MAX_PARTS
 from ...observer.instrumenting import TestCode
 from ...observer.observing import Observer, in_a_fork
 from ...observer.plan import Plan

@@ -8,8 +8,10 @@ from typing import Any, NamedTuple
 
 from harness.jobs.compare.links import Links, followed, is_link
 from harness.loading.statements import UNPARSABLE, literal_value
-from harness.observer.expressions import IT, MEMBERS, MESSAGE, TYPE
+from harness.observer.expressions import MEMBERS, MESSAGE, TYPE
+from harness.observer.fingerprints import IT
 from harness.observer.snapshots import (
+    DEFAULTS,
     DELIBERATE,
     HIDDEN,
     INSIDE,
@@ -157,10 +159,14 @@ def part_at(snapshot: Snapshot, path: Sequence[str]) -> str:
     whole = snapshot
     for step in path:
         snapshot = followed(whole, snapshot)
-        parts: Any = _opened(snapshot)
-        parts = parts if step in parts else _by_place_and_rank(snapshot)
-        snapshot = parts.get(step, NOTHING)
+        parts = _opened(snapshot)
+        snapshot = _part(parts if step in parts else _by_place_and_rank(snapshot) or parts, step)
+        snapshot = {UNSEEN: True} if snapshot == NOTHING and parts.get(UNSEEN) else snapshot
     return _text(followed(whole, snapshot))
+
+
+def _part(parts: Any, key: str) -> Any:
+    return parts.get(key, parts.get(DEFAULTS, {}).get(key, NOTHING))
 
 
 def shows(snapshot: Snapshot, path: Sequence[str]) -> bool:
@@ -223,7 +229,7 @@ def _unequal(
     is_cut = linked or any(each.get(UNSEEN) for each in every)
     keys = [key for key in {**every[0], **every[-1]} if IT in key or key == RAISED]
     for key in sorted(keys, key=lambda key: (key != RAISED, key != TYPE, key[0] == HIDDEN)):
-        parts = [each.get(key, NOTHING) for each in every]
+        parts = [_part(each, key) for each in every]
         if key == RAISED and len(set(parts)) > 1:  # Reading this part raised.
             yield path, _steady(olds), _steady(news)
             return

@@ -24,7 +24,8 @@ from harness.jobs.compare.differences import (
 )
 from harness.jobs.compare.scripting import script
 from harness.jobs.compare.workspaces import Workspace
-from harness.observer.expressions import IT, TYPE
+from harness.observer.expressions import TYPE
+from harness.observer.fingerprints import IT
 from harness.observer.snapshots import RAISED, Snapshot
 from harness.repos.statements import NEW, OLD, Statement
 from harness.values.model import Limits

@@ -6,7 +6,8 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from harness.jobs.compare.differences import RESULT, Difference, effect_in_words
-from harness.observer.expressions import IT, TYPE
+from harness.observer.expressions import TYPE
+from harness.observer.fingerprints import IT
 from harness.search.shapes import is_member, kind_of
 from harness.values.call import OPERATORS, Step
 from harness.values.codec import OBJECT, decode, tag_of

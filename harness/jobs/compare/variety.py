@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from harness.jobs.compare.differences import Difference, common_length
 from harness.jobs.compare.findings import Finding, Group, plainness
-from harness.observer.expressions import IT
+from harness.observer.fingerprints import IT
 
 MAX_OF_ONE, MAX_IN_ALL = 4, 12
 _SHAPE, _SPOT, _ROUTE = "shape", "spot", "route"

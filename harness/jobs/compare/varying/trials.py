@@ -21,8 +21,7 @@ from harness.jobs.compare.varying.editing import places_in
 from harness.jobs.compare.varying.programs import Program, span_of
 from harness.jobs.compare.workspaces import Workspace
 from harness.loading.statements import parse
-from harness.observer.expressions import IT
-from harness.observer.fingerprints import OPAQUE
+from harness.observer.fingerprints import IT, OPAQUE
 from harness.observer.instrumenting import NOTE
 from harness.observer.plan import FINGERPRINTS, SNAPSHOTS, Record
 from harness.observer.snapshots import UNSEEN
