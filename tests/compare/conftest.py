@@ -48,10 +48,10 @@ class Project:
         self.git("reset", "-q", "--hard")
         return path
 
-    def review(self, patches, base="main", quick=False, **how):
+    def review(self, patches, base="main", quick=False, jobs=None, **how):
         settings = {"examples": 30, "python": sys.executable, "allow_env": FEW_PLUGINS}
         return harness.review(
-            base, patches, options=harness.Options(quick=quick, **settings), **how
+            base, patches, options=harness.Options(quick=quick, jobs=jobs, **settings), **how
         )
 
     def change(self, source, old, new, *targets, test=None, **how):

@@ -236,6 +236,22 @@ def test_a_row_is_resolved_by_its_lists_and_judged_by_the_other_tests_too(projec
     assert "test_gone" in found.notes[0] and "shop-2" in found.problems[0]
 
 
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_every_other_test_file_counts_however_many_run_at_once(project, tmp_path, jobs):
+    label = "import shop\ndef test_label():\n    assert shop.label(1) == '1 items'"
+    project.commit({"shop.py": SHOP, **{f"tests/test_{name}.py": label for name in "abc"}})
+    fixed = SHOP.replace(BUG, FIX)
+    row = {
+        "patch": project.patch("fix", {"shop.py": fixed}).read_text(),
+        "test_patch": project.patch("tests", {"tests/test_shop.py": TESTS}).read_text(),
+        "FAIL_TO_PASS": ["test_issue"],
+        "PASS_TO_PASS": [],
+    }
+    wrong = project.patch("wrong", {"shop.py": fixed.replace("items", "things")}).read_text()
+    [result] = rows(project, tmp_path, row, [("shop-1", "a", wrong)], jobs=jobs).results
+    assert list(result.broke) == [f"tests/test_{name}.py::test_label" for name in "abc"]
+
+
 UNITTEST = '''
 import unittest, shop
 class Shop(unittest.TestCase):

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -17,7 +16,6 @@ from harness.repos import trees
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import NEW, OLD, Statement
 
-Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
@@ -100,17 +98,6 @@ class Comparison(Testing):
         """For the old side and the new."""
         old, new = self.at_once(work, (OLD, NEW))
         return old, new
-
-    def at_once(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
-        with ThreadPoolExecutor(len(items) or 1) as pool:
-            futures = [pool.submit(work, item) for item in items]
-            try:
-                for future in as_completed(futures):
-                    future.result()
-            except BaseException:  # Or the pool would wait for the others' children.
-                self.interrupt()
-                raise
-        return [future.result() for future in futures]
 
     def old_lacks_a_name(self, differences: Iterable[Difference]) -> bool:
         """Then the old version fails whatever else is edited."""

@@ -4,11 +4,13 @@ import math
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
+from typing import TypeVar
 
 from harness.execution.account import Account
 from harness.execution.parallel import Progress
@@ -17,6 +19,9 @@ from harness.jobs.compare.workspaces import Workspace
 from harness.observer.plan import BYTECODE, Plan
 from harness.values.errors import HarnessError
 from harness.values.options import Options
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
 
 MODULES = "{modules}"  # In a test command, the test modules in scope.
 BARE = ("--noconftest", "-oaddopts=", "-ofilterwarnings=", "-orequired_plugins=")
@@ -54,6 +59,17 @@ class Testing:
         self.interrupted.set()
         for workspace in self.workspaces.copy():
             workspace.sandbox.launcher.interrupt()
+
+    def at_once(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+        with ThreadPoolExecutor(len(items) or 1) as pool:
+            futures = [pool.submit(work, item) for item in items]
+            try:
+                for future in as_completed(futures):
+                    future.result()
+            except BaseException:  # Or the pool would wait for the others' children.
+                self.interrupt()
+                raise
+        return [future.result() for future in futures]
 
     def time_left(self) -> float:
         return self.started + self.budget - time.monotonic()

@@ -5,6 +5,7 @@ import re
 import shutil
 import site
 import subprocess
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -29,6 +30,7 @@ from harness.values.options import Options
 
 _BUILD_SECONDS = 3600
 _MEMORY_MIB = 8192
+_STAMPING = threading.Lock()  # Threads that do it at once spend their time handing over the GIL.
 
 
 class BuildFailed(InputError):
@@ -48,6 +50,7 @@ class Workspace:
         self._sources = dict.fromkeys(code.files, code.tree) | dict.fromkeys(
             tests.test_files, tests.tree
         )
+        self._stamps: dict[str, tuple[int, int] | None] = {}  # As the first run found them.
         self.has_run = False
         self.overwritten: set[str] = set()  # Files of the project that a run has changed.
         self.sandbox = Sandbox(replace(options, python=code.python), (), trusted=code.trusted)
@@ -76,24 +79,25 @@ class Workspace:
             if not (other.home / folder).is_symlink():
                 shutil.copytree(other.home / folder, self.home / folder, symlinks=True)
 
-    def _stamps(self) -> dict[str, tuple[int, int] | None]:
-        found: dict[str, tuple[int, int] | None] = {}
-        for name in self._sources:
-            try:
-                found[name] = (stat := os.lstat(f"{self.tree}/{name}")).st_ctime_ns, stat.st_size
-            except OSError:
-                found[name] = None
-        return found
+    def _stamp(self, name: str) -> tuple[int, int] | None:
+        try:
+            return (stat := os.lstat(f"{self.tree}/{name}")).st_ctime_ns, stat.st_size
+        except OSError:
+            return None
 
     @contextmanager
     def kept_as_it_is(self) -> Iterator[None]:
         """A test may overwrite the project's files, and the next run must not see that."""
-        before = self._stamps()
+        with _STAMPING:
+            self._stamps = self._stamps or {name: self._stamp(name) for name in self._sources}
         yield
-        for name in (name for name, stamp in self._stamps().items() if stamp != before[name]):
+        with _STAMPING:
+            changed = [name for name, was in self._stamps.items() if self._stamp(name) != was]
+        for name in changed:
             self.overwritten.add(name)
             if (folder := (self.tree / name).parent).resolve() == folder:
                 trees.copy_files(self._sources[name], [name], self.tree)
+            self._stamps[name] = self._stamp(name)
 
     def environment_used(self) -> dict[str, Any] | None:
         """What its runs have read outside the copy, as an account takes it. None if not known."""

@@ -245,12 +245,19 @@ class Baseline:
         files = [name for name in others if trees.defines_tests(self.base.source(name))]
         is_sample = not self.task.budget and len(files) > _MANY_FILES
         seconds = _SAMPLE_SECONDS if is_sample else testing.budget * _BASE_SHARE
-        testing = replace(testing, test_ids=defaultdict(dict))
-        part = scope.nearest_others(testing, self.workspace, files, seconds, detail=USE)
-        self.parts.append(part)
-        self.testing.test_ids[self.base] |= part.base.files
-        if part.base.problem:
-            count = len(part.base.records)
+        lanes = 2 if self.options.lanes > 1 and files[1:] else 1
+        copies = (self.copy(testing, self.base, entered=self.probed) for _ in range(lanes - 1))
+        workspaces = [self.workspace, *copies]
+
+        def run(lane: int) -> Part:
+            own = replace(testing, test_ids=defaultdict(dict))
+            return scope.nearest_others(own, workspaces[lane], files[lane::lanes], seconds / lanes)
+
+        self.parts += (parts := testing.at_once(run, range(lanes)))
+        for part in parts:
+            testing.test_ids[self.base] |= part.base.files
+        if any(part.base.problem for part in parts):
+            count = sum(len(part.base.records) for part in parts)
             self.notes.append(
                 f"beside its own, the nearest {count:,} tests ran; --budget allows more"
             )

@@ -4,14 +4,13 @@ import math
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from harness.jobs.compare.suite_runs import OUT_OF_TIME, PASSED, SuiteRun
 from harness.jobs.compare.suites import run_cached
 from harness.jobs.compare.testing import MODULES, Testing
 from harness.jobs.compare.versions import Version
 from harness.jobs.compare.workspaces import Workspace
-from harness.observer.plan import SUBPROCESS, abridged
+from harness.observer.plan import SUBPROCESS, USE, abridged
 from harness.repos.edits import ChangedCode
 from harness.repos.statements import FUNCTIONS, OLD
 
@@ -62,7 +61,7 @@ def files_to_probe(base: Version, patched: Collection[str]) -> list[str]:
 
 
 def nearest_others(
-    testing: Testing, workspace: Workspace, files: Sequence[str], seconds: float, **how: Any
+    testing: Testing, workspace: Workspace, files: Sequence[str], seconds: float
 ) -> Part:
     """So many of these files, in their order, as run in that time."""
     every = {name for name in workspace.tests.test_files if not name.endswith("__init__.py")}
@@ -75,7 +74,7 @@ def nearest_others(
         left = seconds - part.base.seconds
         timed = replace(part.narrowed(testing, some), gaps=[], budget=seconds)
         timed.started = time.monotonic() - (seconds - left if math.isfinite(seconds) else 0)
-        run = run_cached(timed, workspace, "testing the base", nearest=some, share=1, **how)
+        run = run_cached(timed, workspace, "testing the base", nearest=some, share=1, detail=USE)
         for line in run.lines:
             part.base.take(line)
         part.base.seconds += run.seconds
