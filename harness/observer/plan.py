@@ -12,6 +12,7 @@ BYTECODE = "__pycache__"
 # How much is observed. With USE, it is only which functions each test enters.
 OUTCOMES, USE, FINGERPRINTS, SNAPSHOTS = "outcomes", "use", "fingerprints", "snapshots"
 EXPECTED_FAILURE = "it is expected to fail"  # The cause of such a test, which counts as skipped.
+DRAWS = "draws"  # The note of a test that gets its inputs from Hypothesis.
 SUBPROCESS = "a subprocess"  # Among what a test used: what ran there may not have been seen.
 
 
@@ -70,4 +71,4 @@ class Record(NamedTuple):
     events: Mapping[str, Event] = {}
     calls: Mapping[str, Any] = {}  # By event: its call, if that can be written as Python.
     failed_lines: Sequence[Sequence[int]] = ()  # The first and last of each statement that failed.
-    notes: Mapping[str, Any] = {}  # Of a variant: see `variants`.
+    notes: Mapping[str, Any] = {}  # DRAWS, or those of a variant: see `variants`.

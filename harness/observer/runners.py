@@ -17,7 +17,16 @@ from functools import lru_cache
 from typing import Any, Callable, Iterable, Iterator
 
 from .observing import Observer
-from .plan import EXPECTED_FAILURE, NEXT_PLAN, OUTCOMES, PLAN_VARIABLE, TEST_VARIABLE, Plan, Record
+from .plan import (
+    DRAWS,
+    EXPECTED_FAILURE,
+    NEXT_PLAN,
+    OUTCOMES,
+    PLAN_VARIABLE,
+    TEST_VARIABLE,
+    Plan,
+    Record,
+)
 from .variants import Variants
 
 _MAX_CAUSE, _WHILE_IMPORTING = 2000, 500_001
@@ -100,7 +109,7 @@ class Session:
             self._only is None or not self._only.isdisjoint((test, file))
         )
 
-    def begin(self, test: str, *, observed: bool = True) -> None:
+    def begin(self, test: str, *, draws: bool = False) -> None:
         if gc.get_threshold()[0] == _WHILE_IMPORTING:
             gc.set_threshold(*self._thresholds)
         self.write(started=(test := self.variants.current or test))
@@ -109,7 +118,8 @@ class Session:
         os.environ[TEST_VARIABLE] = test
         os.environ.pop("PYTEST_ADDOPTS", None)  # A test may run pytest itself.
         random.seed(test)  # So that two versions which draw alike do not differ.
-        self.observer.begin(test, observed=observed)
+        self.observer.begin(test, observed=not draws)
+        self.observer.notes.update({DRAWS: True} if draws else {})
 
     def note(self, outcome: str, cause: object = "") -> None:
         if self.outcome != "failed":
@@ -169,8 +179,8 @@ def plugin(manager: Any) -> Any:
         if core := sys.modules.get("hypothesis.core"):  # Its option would import it in every run.
             vars(core)["global_force_seed"] = 1
         # Hypothesis draws constants from the source, so the two versions get other inputs.
-        drawn = hasattr(getattr(item, "function", None), "hypothesis")
-        session.begin(ids.get(item, item.nodeid), observed=not drawn)
+        draws = hasattr(getattr(item, "function", None), "hypothesis")
+        session.begin(ids.get(item, item.nodeid), draws=draws)
 
     def run_programs(item: Any, following: Any) -> None:
         def run(before: Any) -> None:
@@ -203,6 +213,11 @@ def plugin(manager: Any) -> Any:
 
     class Plugin:
         @pytest.hookimpl(hookwrapper=True)
+        def pytest_load_initial_conftests(self, early_config: Any) -> Iterator[None]:
+            _overrule(early_config.known_args_namespace)  # pytest-cov starts this early.
+            yield
+
+        @pytest.hookimpl(hookwrapper=True)
         def pytest_cmdline_main(self, config: Any) -> Iterator[None]:
             only = session.plan.only
             if hasattr(config.option, "numprocesses") and only and len(only) < _WORTH_WORKERS:
@@ -211,9 +226,7 @@ def plugin(manager: Any) -> Any:
 
         @pytest.hookimpl(tryfirst=True)
         def pytest_configure(self, config: Any) -> None:
-            for name in ("randomly_seed", "random_order_seed"):
-                if hasattr(config.option, name):
-                    setattr(config.option, name, 1 if name == "randomly_seed" else "1")
+            _overrule(config.option)
 
         def pytest_sessionfinish(self) -> None:
             gc.freeze()  # pytest is about to collect all garbage, several times over.
@@ -273,6 +286,14 @@ def plugin(manager: Any) -> Any:
                 session.observer.end((report.capstdout, report.capstderr))
 
     return Plugin()
+
+
+def _overrule(options: Any) -> None:
+    """So that plugins keep one order of tests, and spend no time on measuring."""
+    ours = {"randomly_seed": 1, "random_order_seed": "1", "no_cov": True, "no_summary": True}
+    if session.plan.detail != OUTCOMES:  # A test may check the timings.
+        ours.update(benchmark_disable=True, benchmark_enable=False)
+    vars(options).update({name: ours[name] for name in ours if hasattr(options, name)})
 
 
 def _steady_ids(ids: list[str]) -> list[str]:

@@ -23,7 +23,7 @@ from harness.jobs.compare.suites import run_suite
 from harness.jobs.compare.workspaces import Workspace
 from harness.observer.fingerprints import OPAQUE
 from harness.observer.instrumenting import PRIVATE
-from harness.observer.plan import SNAPSHOTS, Event, Record
+from harness.observer.plan import DRAWS, SNAPSHOTS, Event, Record
 from harness.observer.snapshots import Snapshot
 from harness.repos.edits import Route
 from harness.repos.statements import NEW, OLD, Statement
@@ -108,7 +108,8 @@ class Observations:
                 is_outdated = tests_of != max(self._runs) and record.file in comparison.differing
                 is_favoured = self._is_favoured(test, tests_of)
                 events = [*old.record(test).events.items(), *record.events.items()]
-                if (record.probes or old.record(test).probes or is_favoured) and not is_outdated:
+                is_user = record.probes or old.record(test).probes or is_favoured
+                if is_user and not (is_outdated or DRAWS in record.notes):
                     hit = frozenset(self.hit(test, tests_of))
                     outcomes = {record.outcome, old.record(test).outcome}
                     differs = test in shown or outcomes == {PASSED, FAILED}
