@@ -3,7 +3,7 @@
 import random
 
 from harness.jobs.compare.inputs import as_input
-from harness.jobs.compare.phrasing import PhrasedShapes, crossed, respaced
+from harness.jobs.compare.phrasing import PhrasedShapes, crossed, relined, respaced
 from harness.search.edits.material import Material
 
 SLOT = ("shop:run", 0)
@@ -31,6 +31,14 @@ def test_a_respaced_text_keeps_its_words():
     made = {respaced(m, SLOT, "copy items") for _ in range(50)}
     assert "copy\nitems" in made
     assert all(text.split() == ["copy", "items"] for text in made)
+
+
+def test_a_block_of_lines_moves_whole_and_takes_its_places_margin():
+    m = Material(taught("if late:\n  stop"), random.Random(0))
+    made = {relined(m, SLOT, "each item:\n    copy\nend") for _ in range(500)}
+    assert {"end", "each item:\n    copy\n    if late:\n      stop\nend"} <= made
+    assert not any(text.startswith(" ") for text in made)
+    assert relined(m, SLOT, "one line") == "one line"
 
 
 def test_seams_are_where_tokens_meet_as_in_no_test():

@@ -135,6 +135,38 @@ def test_tests_are_varied_where_many_of_them_run_on_workers(project):
     assert "rounded=True" in varied(project, test).changes[0].code
 
 
+def test_a_test_that_draws_its_inputs_lends_no_programs(project, monkeypatch):
+    lenders, usual = [], Seeds.programs
+    monkeypatch.setattr(Seeds, "programs", lambda s, *a: lenders.extend(s.usages) or usual(s, *a))
+    drawing = """
+from hypothesis import given, settings, strategies
+
+@settings(max_examples=1)
+@given(strategies.just(1))
+def test_any(price):
+    assert Cart(Store()).total([price]) == 1.25
+"""
+    project.commit({"shop.py": CART, "test_shop.py": WITH_FIXTURE})
+    project.write({"shop.py": CART.replace(*FLOORED), "test_shop.py": WITH_FIXTURE + drawing})
+    project.compare(examples=2)
+    assert lenders == ["test_shop.py::test_total"]
+
+
+def test_a_projects_coverage_and_timings_are_not_measured(project):
+    pytest.importorskip("pytest_cov")
+    shared = "def pytest_addoption(parser): parser.addoption('--benchmark-disable', default=False)"
+    project.commit({"pytest.ini": "[pytest]\naddopts = -p pytest_cov --cov", "conftest.py": shared})
+    test = """
+import coverage, shop
+
+def test_rate(pytestconfig):
+    if pytestconfig.option.benchmark_disable and not coverage.Coverage.current():
+        shop._Rate().rate()
+"""
+    source = "class _Rate:\n    def rate(self):\n        return 1"
+    assert project.change(source, "1", "2", test=test).verdict == "changed"
+
+
 def test_one_runner_serves_all_rounds_and_ends_its_fixtures(project, tmp_path):
     log = tmp_path / "log"
     shared = f"""
@@ -386,6 +418,11 @@ OTHER_TEST = "far = Point(9)\nf(far, key=len)\ng([7], 8, font_size=70)\nfar.move
         (edits.value, "def h():\n    return 5\nf(h)", "def h():\n    return 4\nf(h)"),
         (edits.column, "f(table)", "f(table.drop(columns='x'))"),
         (edits.used_again, "point", "point.moved(2)"),
+        (edits.preceded, "a = f(1)\na.add(2)\na", "a = f(1)\na.add(2)\na.add(2)\na"),
+        (edits.preceded, "a = f(1)\ng(a)\na", "a = f(1)\ng(a)\na = f(1)\ng(a)\na"),
+        (edits.preceded, "point.length()", "point.moved(2)\npoint.length()"),
+        (edits.omitted, "a = f(1)\nb = 2\na.add(b)\na", "a = f(1)\na"),
+        (edits.other_lines, "f('a\\n b\\nc')", "f('c\\na\\n b\\nc')"),
         (edits.unwrapped, "f(table['x'])", "f(table)"),
     ],
 )

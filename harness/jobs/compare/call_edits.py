@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.jobs.compare.forms import iterator_of, other_forms
 from harness.jobs.compare.inputs import as_input, calls_in, without_one
-from harness.jobs.compare.phrasing import crossed, respaced
+from harness.jobs.compare.phrasing import crossed, relined, respaced
 from harness.jobs.compare.text_edits import rename, shared_part
 from harness.search.edits.editor import EDITS, other_kind
 from harness.search.edits.material import Edit, Material, weighted
@@ -74,7 +74,8 @@ class CallEdits:
         table |= {
             kind: widened(kind, *[as_iterator] * 3) for kind in ("list", "$tuple", "builtins.range")
         }
-        table["str"] = widened("str", *weighted((as_text, 2), (crossed, 8), (respaced, 3)))
+        phrasings = weighted((as_text, 2), (crossed, 8), (respaced, 3), (relined, 8))
+        table["str"] = widened("str", *phrasings)
         table["NoneType"] = [other_kind, other_kind, anything]
         table[NAMED] = table[SOURCE] = [other_kind] * 4 + [another_function, anything]
         table[CALL] = weighted(

@@ -5,7 +5,7 @@ A text is likely to be valid if each of its tokens follows the one before as in 
 
 import re
 from collections import defaultdict
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any
 
 from harness.search.edits.material import Material
@@ -13,6 +13,7 @@ from harness.search.shapes import Shapes, Slot
 
 _TOKEN = re.compile(r"\w+|[ \t\n]+|.", re.DOTALL)
 _GAP = re.compile(r"[ \t\n]+")
+_MAX_LINES = 200
 _LEAST_PAIRS = 100  # With fewer, a slot holds names or words, and any other is as good.
 
 
@@ -57,6 +58,35 @@ def respaced(m: Material, slot: Slot, text: str) -> str:
         return text
     gap = m.pick(gaps)
     return text[: gap.start()] + m.pick(("\n", "\n", "\n\n", " ", "  ", "\t")) + text[gap.end() :]
+
+
+def relined(m: Material, slot: Slot, text: str) -> str:
+    """A line, with those that are indented under it, is dropped, or comes from any text."""
+    lines = text.split("\n")
+    others = m.pick((text, m.seen(slot, text))).split("\n")
+    own, spare = _blocks(lines), _blocks(others)
+    if not (own[1:] and spare):
+        return text
+    place, given = m.pick(own), others[m.pick(spare)]
+    margin = lines[place.start][: _indent(lines[place.start])]
+    new = [line and margin + line[_indent(given[0]) :] for line in given]
+    old = lines[place]
+    lines[place] = m.pick(([], new, [*new, *old], [*old, *new], [*old, *new], [*old, "", *new]))
+    return "\n".join(lines)
+
+
+def _blocks(lines: list[str]) -> list[slice]:
+    filled = [at for at, line in enumerate(lines[:_MAX_LINES]) if line.strip()]
+    found = []
+    for number, start in enumerate(filled):
+        depth = _indent(lines[start])
+        under = takewhile(lambda at: _indent(lines[at]) > depth, filled[number + 1 :])  # noqa: B023
+        found.append(slice(start, max(under, default=start) + 1))
+    return found
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _pairs(text: str) -> set[tuple[str, str]]:

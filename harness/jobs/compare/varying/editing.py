@@ -73,7 +73,7 @@ def edited(
 
 def _makes_sense(at: Place, text: str) -> bool:
     """A value of another type lacks the method, and another test's class has other attributes."""
-    if text == at.text or _uses_an_assertion(at.slot, text):
+    if (text == at.text and not at.before) or _uses_an_assertion(at.slot, text):
         return False
     own = at.facts(ast.Name("self"))
     has = {
@@ -91,7 +91,9 @@ def _rewritten(code: str, at: Place, text: str, known: set[str]) -> str | None:
     tree, places, free = _taken_apart(code)
     for each in _with_its_repeats(at.node, places) if at.m.chance(0.3) else [at.node]:
         code = with_replaced(code, each, text)
-    block = parse("\n".join([*_prelude(at.needs, text, tree, known), code]))
+    lines = code.split("\n")
+    lines[at.node.lineno - 1 : at.node.lineno - 1] = at.before
+    block = parse("\n".join([*_prelude(at.needs, [*at.before, f"({text})"], tree, known), *lines]))
     has_names = "*" in known or free_in(block) - free <= known
     return pruned(block) if has_names and ends_publicly(block) else None
 
@@ -117,19 +119,22 @@ def _with_its_repeats(node: ast.expr, places: Places) -> list[ast.expr]:
 
 
 def pruned(block: list[ast.stmt]) -> str:
-    """Without what only binds a name that nothing reads any more."""
+    """Without a bare constant, and what only binds a name that nothing reads any more."""
     read = names_in(ast.Module(block, []))
     idle = (n for n in block if isinstance(n, (*IMPORTS, ast.Assign)) and bound_by(n))
-    unread = {node for node in idle if bound_by(node).isdisjoint({*read, "*"})}
+    unread: set[ast.stmt] = {node for node in idle if bound_by(node).isdisjoint({*read, "*"})}
+    unread |= {n for n in block[:-1] if isinstance(n, ast.Expr) and type(n.value) is ast.Constant}
     return ast.unparse(ast.Module([node for node in block if node not in unread], []))
 
 
-def _prelude(needs: Sequence[str], text: str, tree: ast.Module, known: set[str]) -> list[str]:
+def _prelude(
+    needs: Sequence[str], new: Sequence[str], tree: ast.Module, known: set[str]
+) -> list[str]:
     if not needs:
         return []
     have = known | bound_by(tree)
     missing = [node for need in needs for node in parse(need) if not bound_by(node) <= have]
-    return list(map(ast.unparse, needed(missing, names_in(parse_module(f"({text})")) - have)))
+    return list(map(ast.unparse, needed(missing, names_in(parse_module("\n".join(new))) - have)))
 
 
 def with_replaced(code: str, node: Any, text: str) -> str:

@@ -3,19 +3,21 @@
 import ast
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from harness.jobs.compare.forms import ONLY_INDEXED, ZONE_HOURS
-from harness.jobs.compare.phrasing import crossed, respaced
+from harness.jobs.compare.phrasing import crossed, relined, respaced
 from harness.jobs.compare.scripting import literal
 from harness.jobs.compare.varying.places import Place
 from harness.jobs.compare.varying.programs import (
     GUESSED,
     RETYPED,
     callee_of,
+    names_in,
 )
 from harness.jobs.compare.varying.stock import HINT, Piece, encoded, slots_in
-from harness.loading.statements import parse_expression
+from harness.loading.statements import IMPORTS, parse_expression
 
 COLLECTIONS = (ast.List, ast.Tuple, ast.Set)
 _ARITHMETIC = ("+", "-", "*", "/", "//", "%", "**", "|", "&", "^", "@")
@@ -254,6 +256,11 @@ def rephrased(at: Place) -> str | None:
     return repr(at.m.pick((crossed, crossed, respaced))(at.m, at.slot, text))
 
 
+def other_lines(at: Place) -> str | None:
+    """Text with a line or an indented block more or fewer."""
+    return repr(relined(at.m, at.slot, text)) if type(text := at.plain()) is str else None
+
+
 def retyped(at: Place) -> str | None:
     """The same content in a neighbouring type; or so for all of a call's arguments of one type."""
     args = at.node.args if isinstance(at.node, ast.Call) else []
@@ -305,6 +312,26 @@ def used_again(at: Place) -> str | None:
     return f"[{at.text}, {at.text}]" if at.is_final else _member(at, at.node)
 
 
+def preceded(at: Place) -> str | None:
+    """A statement comes after some earlier ones once more, or after another use of an object."""
+    block = [node for node in at.statements_up_to() if not isinstance(node, IMPORTS)]
+    earlier = block[:-1] if at.node is at.last else block
+    at.topic, start = ("before", at.text), at.m.below(len(earlier))
+    if at.m.chance(0.5):
+        at.before = list(map(ast.unparse, earlier[start : at.m.pick((start + 1, len(earlier)))]))
+    else:
+        names = sorted({name for node in block for name in names_in(node)})
+        uses = (_member(at, ast.Name(name)) for name in at.m.random.sample(names, len(names)))
+        at.before = [*islice(filter(None, uses), 1)]
+    return at.text if at.before else None
+
+
+def omitted(at: Place) -> str | None:
+    """A statement that was there for its effect."""
+    at.topic = "without", at.text
+    return None if at.slot or at.node is at.last else "..."
+
+
 def respelt(at: Place) -> str | None:
     """An annotation with Python's own generics and unions, or as text."""
     if at.slot != HINT:
@@ -338,7 +365,7 @@ def inner_parts(node: ast.expr) -> Iterator[ast.expr]:
 
 Edit = Callable[[Place], str | None]
 EDITS: Sequence[Edit] = (
-    *(option, borrowed, column) * 2,
+    *(option, borrowed, column, other_lines) * 2,
     *(
         switch,
         argument,
@@ -352,6 +379,8 @@ EDITS: Sequence[Edit] = (
         retyped,
         missing,
         used_again,
+        preceded,
+        omitted,
         respelt,
         unwrapped,
     ),

@@ -23,11 +23,21 @@ class Place:
         self.tree, self.slot, self.node = tree, slot, node
         self.text = spelling(node)
         self.needs: list[str] = []
+        self.before: list[str] = []  # Statements to be run just before its own.
         self.topic: Slot = slot  # What tells best whether this edit will work again.
         self.doubt, self.is_final = 0, False
         # To put a value in its place would leave out the code that is to be tried.
         self.is_result = not slot or bool(self.facts(node).get("hot"))
         self.is_owner = slot[1:] == ("self",)  # Of an attribute, a method or an item.
+
+    @property
+    def last(self) -> ast.expr | None:
+        return getattr(self.tree.body[-1], "value", None)
+
+    def statements_up_to(self) -> list[ast.stmt]:
+        """Those at the top, and its own last. Raises ValueError unless it is the whole of one."""
+        wholes = [isinstance(node, ast.Expr) and node.value for node in self.tree.body]
+        return self.tree.body[: wholes.index(self.node) + 1]
 
     def facts(self, node: ast.expr) -> Mapping[str, Any]:
         return self._facts.get(spelling(node), {})  # type: ignore[no-any-return]
