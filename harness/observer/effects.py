@@ -14,7 +14,7 @@ _COPIED_DEPTH = 5
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.exec", "os.fork"}
 _ALTERING = {"os.rename", "os.remove", "os.chmod", "shutil.rmtree"}
 _SETTING = {"os.putenv", "os.unsetenv"}
-_AUDITED = {"open", "sqlite3.connect", *_ALTERING, *_STARTS, *_SETTING}
+_AUDITED = {"open", "os.mkdir", "sqlite3.connect", *_ALTERING, *_STARTS, *_SETTING}
 
 
 class Effects:
@@ -37,6 +37,7 @@ class Effects:
         self._lists: dict[str, list[Any]] = {}
         self.written: dict[str, Any] = {}
         self._removed: set[str] = set()
+        self._made: list[str] = []  # Paths at which there was nothing.
         self._variables: dict[str, str | None] = {}  # Of the environment, as they were.
         if not self._mocks_watched and (mock := sys.modules.get("unittest.mock")):
             self._watch_mocks(mock)
@@ -60,6 +61,11 @@ class Effects:
             else:
                 os.environ[name] = was
 
+    def remove_what_was_made(self, is_inside: Callable[[str], object]) -> None:
+        for path in filter(is_inside, self._made[::-1]):
+            with suppress(OSError):
+                (os.rmdir if os.path.isdir(path) else os.remove)(path)
+
     def _add(self, key: str, item: object) -> None:
         self._lists.setdefault(key, []).append(item)
 
@@ -72,18 +78,23 @@ class Effects:
             return self._note_variable(os.fsdecode(args[0]))
         with suppress(TypeError, OSError):  # A descriptor, or a working folder that is gone.
             path = os.path.abspath(os.fsdecode(args[event == "os.rename"]))
-            if event == "sqlite3.connect" or (event == "open" and not args[2] & _WRITING):
+            only_reads = event == "open" and not args[2] & _WRITING
+            if only_reads or event == "sqlite3.connect":
                 self._on_read(path)
-            elif not self._active() or "__pycache__" in path:
-                pass
-            elif event == "os.remove":
-                self._note_removal(path, args[1])
-            elif event == "shutil.rmtree":  # A test's temporary folder goes before the test ends.
-                self.written.update({p: _content(p) for p in self.written if p.startswith(path)})
-            else:
-                self.written.setdefault(path, None)
-                if event == "os.rename":
-                    self._note_removal(os.path.abspath(os.fsdecode(args[0])), args[2])
+            if not only_reads and self._active() and "__pycache__" not in path:
+                self._note_change(event, path, args)
+
+    def _note_change(self, event: str, path: str, args: Any) -> None:
+        if event == "os.remove":
+            return self._note_removal(path, args[1])
+        if not os.path.lexists(path):
+            self._made.append(path)
+        if event == "shutil.rmtree":  # A test's temporary folder goes before the test ends.
+            self.written.update({p: _content(p) for p in self.written if p.startswith(path)})
+        elif event not in ("os.mkdir", "sqlite3.connect"):
+            self.written.setdefault(path, None)
+        if event == "os.rename":
+            self._note_removal(os.path.abspath(os.fsdecode(args[0])), args[2])
 
     def _note_variable(self, name: str) -> None:
         """`os.environ` still has its old value. pytest keeps the name of its phase there."""

@@ -11,6 +11,7 @@ import gc
 import json
 import os
 import random
+import shutil
 import sys
 import time
 from functools import lru_cache
@@ -278,8 +279,10 @@ def plugin(manager: Any) -> Any:
             elif report.failed or report.skipped:
                 crash = getattr(report.longrepr, "reprcrash", None)
                 session.note(report.outcome, crash.message if crash else report.longreprtext)
+            folder = (getattr(item, "funcargs", None) or {}).get("tmp_path")
+            if call.when == "teardown" and folder and session.plan.variants:
+                shutil.rmtree(folder, ignore_errors=True)  # pytest lists them all to make the next.
             if call.when == "call" and session.plan.detail != OUTCOMES:
-                folder = getattr(item, "funcargs", {}).get("tmp_path")
                 files = folder.rglob("*") if folder else ()  # Whatever program wrote them.
                 written = session.observer.effects.written
                 written.update({str(file): written.get(str(file)) for file in sorted(files)})

@@ -64,6 +64,8 @@ class Variants:
             if name not in skipped:
                 self.current, self._code = name, code
                 yield name
+                if not self._code:  # It has run. Its files must not show in the next.
+                    self._observer.effects.remove_what_was_made(self._observer.importer.name_of)
         self.current, self._code = None, ""
 
     def _in_place(self) -> bool:

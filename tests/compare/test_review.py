@@ -249,7 +249,7 @@ def test_every_other_test_file_counts_however_many_run_at_once(project, tmp_path
     }
     wrong = project.patch("wrong", {"shop.py": fixed.replace("items", "things")}).read_text()
     [result] = rows(project, tmp_path, row, [("shop-1", "a", wrong)], jobs=jobs).results
-    assert list(result.broke) == [f"tests/test_{name}.py::test_label" for name in "abc"]
+    assert list(result.broke) == [f"tests/test_{name}.py::test_label" for name in [*"abc", "shop"]]
 
 
 UNITTEST = '''

@@ -15,6 +15,7 @@ from harness.jobs.compare.varying import editing, edits, programs
 from harness.jobs.compare.varying.seeds import Seeds
 from harness.jobs.compare.varying.simplifying import combined, simpler
 from harness.jobs.compare.varying.stock import Stock
+from harness.jobs.compare.varying.variation import Variation
 from harness.repos.edits import ChangedCode
 
 CART = """
@@ -165,6 +166,31 @@ def test_rate(pytestconfig):
 """
     source = "class _Rate:\n    def rate(self):\n        return 1"
     assert project.change(source, "1", "2", test=test).verdict == "changed"
+
+
+def test_a_program_finds_no_file_of_an_earlier_one(project, monkeypatch):
+    source = """
+        import os
+
+        def note(store, text):
+            os.makedirs("notes", exist_ok=True)
+            with open("notes/all", "a") as file:
+                file.write(text + "")
+            return open("notes/all").read() == text
+    """
+    test = """
+        import shutil, shop
+
+        def test_note(tmp_path):
+            assert shop.note(object(), "a") and not list(tmp_path.iterdir())
+            shutil.rmtree("notes")
+    """
+    results, usual = [], Variation._learn
+    monkeypatch.setattr(Variation, "_learn", lambda s, run: results.append(run) or usual(s, run))
+    project.change(source, 'text + ""', '"" + text', test=test, examples=10)
+    once = [run for run in results if run.value.code.count("shop.note(") == 1]
+    answers = Counter(str(run.sides[0].parts["result"]) for run in once)
+    assert (answers["True"] > 3, answers["False"]) == (True, 0)
 
 
 def test_one_runner_serves_all_rounds_and_ends_its_fixtures(project, tmp_path):
