@@ -251,7 +251,7 @@ class Variation:
         runs: dict[Program, Run] = {}
         for seed in range(_ROUNDS_TO_ACCUSE):
             self._comparison.progress("confirming", 0, None)
-            is_doubted = not seed or any(map(self._accuses, runs.values()))
+            is_doubted = not seed or (seed < ROUNDS and any(map(self._accuses, runs.values())))
             again = {run.value: run for run in self.trials.whole(programs, seed, is_doubted)}
             for program in programs:
                 known, run = runs.pop(program, None), again.get(program)
