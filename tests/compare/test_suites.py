@@ -279,6 +279,11 @@ def test_a_template_that_a_test_renders(project):
     assert (change.after, change.diff) == ("'Hi ANN'", "@@ mail.html\n-Dear %s\n+Hi %s")
 
 
+def test_constants_that_the_budget_cuts_off_are_unchecked(project):
+    found = project.change("LIMIT = 1 + 1", "1 + 1", "2", budget=0.001)
+    assert any("before all constants were read" in each.why for each in found.unchecked)
+
+
 def test_tests_that_the_budget_cuts_off_are_unchecked(project):
     slow = "import time\ndef test_slow():\n    time.sleep(600)"
     found = project.change(CHARGE, "def", "# Words.\ndef", test=slow, budget=3)

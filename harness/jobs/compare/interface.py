@@ -18,6 +18,7 @@ from harness.values.call import Step
 from harness.values.errors import InputError
 
 MAX_LISTED = 200
+_READ_AT_ONCE = 10  # Constants.
 _SIGNATURE = """import inspect
 from {module} import {first}
 [str(p.replace(annotation=p.empty)) for p in inspect.signature({name}).parameters.values()]"""
@@ -101,7 +102,7 @@ def constants(pair: Pair, modules: Mapping[str, str]) -> list[Run]:
                 binders.setdefault(f"{modules[s.file]}:{dotted}", set()).update(causes)
     reads = [as_input(Step(of=name, args=[], kwargs={}, read=True)) for name in binders]
     public = []
-    for (name, statements), run in zip(binders.items(), _steadily(pair, reads), strict=False):
+    for (name, statements), run in zip(binders.items(), _in_time(pair, reads), strict=False):
         if any(seen.error for seen in run.sides):
             continue
         comparison.reached |= statements
@@ -113,6 +114,18 @@ def constants(pair: Pair, modules: Mapping[str, str]) -> list[Run]:
             if is_public(name):
                 public.append(replace(run, statements=frozenset(statements)))
     return public
+
+
+def _in_time(pair: Pair, reads: Sequence[Any]) -> Iterator[Run]:
+    """A value may be a whole grammar. Half of the time is left for the search."""
+    comparison, kept = pair.comparison, pair.comparison.time_left() / 2
+    for start in range(0, len(reads), _READ_AT_ONCE):
+        if comparison.time_left() < max(0, kept):
+            comparison.gaps.append("the time of --budget ran out before all constants were read")
+            return
+        yield from (runs := _steadily(pair, some := reads[start : start + _READ_AT_ONCE]))
+        if len(runs) < len(some):  # A version kept hanging or crashing.
+            return
 
 
 def _steadily(pair: Pair, reads: Sequence[Any]) -> list[Run]:
