@@ -16,6 +16,7 @@ from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime, time
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Callable, TypeVar
 
 Answer = TypeVar("Answer")
@@ -28,7 +29,7 @@ MAX_PARTS = 200_000
 # way from it has crossed into the classes of another module this often, unless only data is left.
 MAX_CROSSINGS = 3
 _OF_DATA = {"builtins", "numpy", "pandas", "scipy", "xarray", "xml"}
-_MAX_CACHED, _MAX_DEEP_PARTS = 2000, 10_000
+_MAX_CACHED, _SAMPLED_PARTS = 2000, 10_000
 _NAMED = (type, types.ModuleType, types.BuiltinFunctionType)
 _MACHINERY = {"_pytest", "pluggy", "unittest", "logging", "threading", "_thread", "weakref"}
 _MACHINERY |= {"asyncio", "_asyncio", "_frozen_importlib", "_sandbox", "hypothesis"}
@@ -177,8 +178,8 @@ class Horizon:
         if id(type(value)) in self._closed:
             return False
         pending, met = [value], {id(value)}
-        for part in pending:
-            if issubclass(type(part), _CODE) or len(pending) > _MAX_DEEP_PARTS:
+        for part in islice(pending, _SAMPLED_PARTS):
+            if issubclass(type(part), _CODE):
                 self._closed.add(id(type(value)))
                 return False
             for each in _inside(part, type(part)) or ():

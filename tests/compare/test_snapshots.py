@@ -24,7 +24,7 @@ import pytest
 
 from harness.jobs.compare.differences import RESULT, difference, is_whole, matches, part_at, shows
 from harness.observer import snapshots
-from harness.observer.fingerprints import IT, MAX_PARTS, fingerprint
+from harness.observer.fingerprints import IT, MAX_PARTS, OPAQUE, fingerprint
 from harness.observer.importing import Importer
 from harness.observer.observing import ADDRESSES
 from harness.observer.plan import Plan
@@ -242,6 +242,11 @@ def test_a_difference_is_seen_in_where_an_open_file_stands(tmp_path):
 
 def test_a_cause_that_is_only_added_is_minor():
     assert difference(RESULT, [snapshot(caused(2))], [snapshot(caused(1))]).minor
+
+
+def test_deep_data_past_the_limit_is_unseen_and_not_equal():
+    deep = through_modules([Slotted(0) for _ in range(MAX_PARTS // 2)])
+    assert fingerprint(deep)[0].startswith(OPAQUE) and not is_whole(snapshot(deep))
 
 
 def test_a_value_ends_where_it_leads_on_to_an_application():
